@@ -1,0 +1,39 @@
+const shared = {
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.cache'],
+  testEnvironmentOptions: { customExportConditions: ['unmoor-source', 'node'] },
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2023',
+          parser: { syntax: 'typescript', decorators: true },
+          transform: { legacyDecorator: true, useDefineForClassFields: false },
+        },
+      },
+    ],
+  },
+};
+
+// A `*.both.test.ts` file runs once in each project, on that project's store.
+export default {
+  testTimeout: 90_000,
+  maxWorkers: 2,
+  projects: [
+    {
+      ...shared,
+      displayName: 'embedded',
+      globals: { STORE: 'embedded' },
+      testMatch: ['**/*.test.ts', '!**/*.kubernetes.test.ts'],
+    },
+    {
+      ...shared,
+      displayName: 'kubernetes',
+      globals: { STORE: 'kubernetes' },
+      globalSetup: '<rootDir>/e2e/support/find-binaries.js',
+      testMatch: ['**/*.both.test.ts', '**/*.kubernetes.test.ts'],
+    },
+  ],
+};

@@ -1,0 +1,39 @@
+// The fleet as unmoor sees it. These are for people: no decision reads them.
+import type { Code } from './codes.js';
+import type { BudgetStanding } from './kinds/eviction.js';
+
+export interface BindingAssessment {
+  /** As name or namespace/name. */
+  placement: string;
+  cluster: string;
+  binding: string;
+  available: boolean;
+  /** Completes "the copy is …": available, leaving, reserved, failed, on a silent cluster. */
+  state: string;
+  /** What an eviction of this copy alone would get now. A health gate is not asked, and counts as open. */
+  evictable: boolean;
+  code: Code;
+  message: string;
+}
+
+export interface PlacementAssessment {
+  placement: string;
+  policy: 'PickAll' | 'PickN' | 'PickFixed';
+  expected?: number;
+  available: number;
+  /** Of the strictest enforced budget. */
+  required?: number;
+  /** How many available copies could go now, one after another. */
+  allowed: number;
+  budgets: BudgetStanding[];
+  bindings: BindingAssessment[];
+}
+
+export interface ClusterAssessment {
+  cluster: string;
+  health: 'Healthy' | 'Unhealthy' | 'Silent' | 'Leaving' | 'Gone';
+  cordoned: boolean;
+  bindings: number;
+  /** How many of its bindings could not be evicted now. */
+  blocked: number;
+}

@@ -1,0 +1,55 @@
+import { stringify } from 'yaml';
+import { DEFINITIONS, type Definition } from './definitions.js';
+import { GROUP, VERSION } from './kind.js';
+import { schemaOf, type JsonSchema } from './schema/shape.js';
+
+/** The schema of a whole object, shared by its CRD and the OpenAPI document. */
+export function objectSchema({ kind, description, spec, status }: Definition): JsonSchema {
+  const specSchema = schemaOf(spec);
+  if (kind.immutableSpec) {
+    const rule = { rule: 'self == oldSelf', message: 'spec cannot be changed; delete the object and create another' };
+    specSchema['x-kubernetes-validations'] = [...(specSchema['x-kubernetes-validations'] ?? []), rule];
+  }
+  return {
+    description,
+    type: 'object',
+    required: ['spec'],
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec: { description: 'What is asked for.', ...specSchema },
+      ...(status && { status: { description: 'Written by the hub.', ...schemaOf(status) } }),
+    },
+  };
+}
+
+function crdOf(definition: Definition): object {
+  const { kind, plural, shortNames, namespaced } = definition.kind;
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${GROUP}` },
+    spec: {
+      group: GROUP,
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      names: { kind, plural, singular: kind.toLowerCase(), shortNames, categories: ['unmoor'] },
+      versions: [
+        {
+          name: VERSION,
+          served: true,
+          storage: true,
+          additionalPrinterColumns: definition.columns,
+          ...(definition.status && { subresources: { status: {} } }),
+          schema: { openAPIV3Schema: objectSchema(definition) },
+        },
+      ],
+    },
+  };
+}
+
+export function crdsAsYaml(): string {
+  // kubectl reads YAML 1.1, where more words need quotes.
+  const options = { aliasDuplicateObjects: false, lineWidth: 0, version: '1.1' } as const;
+  return DEFINITIONS.map((definition) => stringify(crdOf(definition), options)).join('---\n');
+}

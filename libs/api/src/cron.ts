@@ -1,0 +1,31 @@
+import { Cron } from 'croner';
+import { messageOf } from './errors.js';
+
+export interface Schedule {
+  schedule: string;
+  timeZone?: string;
+}
+
+export function timeZoneFault(timeZone: string): string | undefined {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone });
+    return undefined;
+  } catch {
+    return `"${timeZone}" is not a time zone; use an IANA name such as Europe/Berlin`;
+  }
+}
+
+/** The first firing strictly after `afterMs`, or why there is none. */
+export function nextFiring({ schedule, timeZone = 'UTC' }: Schedule, afterMs: number): number | { fault: string } {
+  const fault = timeZoneFault(timeZone);
+  if (fault) return { fault };
+  try {
+    const cron = new Cron(schedule, { timezone: timeZone, mode: '5-part' });
+    let next = cron.nextRun(new Date(afterMs));
+    // In the hour that repeats when clocks go back, the library can answer with that hour's first pass.
+    while (next && next.getTime() <= afterMs) next = cron.nextRun(next);
+    return next?.getTime() ?? { fault: `the schedule "${schedule}" never fires` };
+  } catch (error) {
+    return { fault: `"${schedule}" is not a cron schedule (${messageOf(error).replace(/^CronPattern: /, '')})` };
+  }
+}

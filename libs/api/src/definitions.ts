@@ -1,0 +1,82 @@
+import { BUDGET, EVICTION, LEDGER, NAMESPACED_BUDGET, type Kind } from './kind.js';
+import { BudgetStatus, ClusterBudgetSpec, NamespacedBudgetSpec } from './kinds/budget.js';
+import { EvictionSpec, EvictionStatus } from './kinds/eviction.js';
+import { LedgerSpec } from './kinds/ledger.js';
+import type { Shape } from './schema/shape.js';
+
+export interface Column {
+  name: string;
+  type: 'string' | 'integer' | 'date';
+  jsonPath: string;
+  /** 1 shows only with `-o wide`. */
+  priority?: 1;
+}
+
+/** What is accepted as an object of a kind. */
+export interface Definition {
+  readonly kind: Kind;
+  readonly description: string;
+  readonly spec: Shape;
+  readonly status?: Shape;
+  /** For kubectl and `unmoor get` alike. */
+  readonly columns?: readonly Column[];
+}
+
+const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+
+const BUDGET_COLUMNS: Column[] = [
+  { name: 'Min', type: 'string', jsonPath: '.spec.minAvailable' },
+  { name: 'Max-Unavailable', type: 'string', jsonPath: '.spec.maxUnavailable' },
+  { name: 'Placements', type: 'integer', jsonPath: '.status.placements' },
+  { name: 'Available', type: 'integer', jsonPath: '.status.available' },
+  { name: 'Required', type: 'integer', jsonPath: '.status.required' },
+  { name: 'Allowed', type: 'integer', jsonPath: '.status.disruptionsAllowed' },
+  { name: 'State', type: 'string', jsonPath: '.status.conditions[?(@.type=="DisruptionAllowed")].reason' },
+  AGE,
+  { name: 'Tightest', type: 'string', jsonPath: '.status.tightestPlacement', priority: 1 },
+  { name: 'Enforcement', type: 'string', jsonPath: '.spec.enforcement', priority: 1 },
+  { name: 'Fallback', type: 'string', jsonPath: '.spec.fallback', priority: 1 },
+];
+
+export const DEFINITIONS: readonly Definition[] = [
+  {
+    kind: EVICTION,
+    description: "A request to remove one placement's copy from one member cluster, if every budget allows it.",
+    spec: EvictionSpec,
+    status: EvictionStatus,
+    columns: [
+      { name: 'Placement', type: 'string', jsonPath: '.spec.placementName' },
+      { name: 'Cluster', type: 'string', jsonPath: '.spec.clusterName' },
+      { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+      { name: 'Code', type: 'string', jsonPath: '.status.code' },
+      AGE,
+      { name: 'Placement-Namespace', type: 'string', jsonPath: '.spec.placementNamespace', priority: 1 },
+      { name: 'Requested-By', type: 'string', jsonPath: '.spec.requestedBy', priority: 1 },
+      { name: 'Message', type: 'string', jsonPath: '.status.message', priority: 1 },
+    ],
+  },
+  {
+    kind: BUDGET,
+    description: 'Limits how much of each selected placement evictions may take away.',
+    spec: ClusterBudgetSpec,
+    status: BudgetStatus,
+    columns: BUDGET_COLUMNS,
+  },
+  {
+    kind: NAMESPACED_BUDGET,
+    description: 'A DisruptionBudget that guards only the ResourcePlacements of its own namespace.',
+    spec: NamespacedBudgetSpec,
+    status: BudgetStatus,
+    columns: BUDGET_COLUMNS,
+  },
+  {
+    kind: LEDGER,
+    description: "unmoor's own record of the evictions it has granted for one placement. Do not edit or delete it.",
+    spec: LedgerSpec,
+    columns: [
+      { name: 'Placement', type: 'string', jsonPath: '.spec.placement' },
+      { name: 'Writes', type: 'integer', jsonPath: '.spec.counter' },
+      AGE,
+    ],
+  },
+];

@@ -1,0 +1,60 @@
+import { nextFiring } from '../cron.js';
+import { Count, Int, notBoth, NestedList, Nested, REQUIRED, Rules, Text, type IntOrPercent } from '../schema/fields.js';
+import { LABEL_KEY, type Format } from '../schema/formats.js';
+
+export const MAX_SETTLE_SECONDS = 86_400;
+const SETTLE = { max: MAX_SETTLE_SECONDS };
+
+export class Zones {
+  @Text('The MemberCluster label that names the zone.', LABEL_KEY, REQUIRED) topologyKey!: string;
+  @Count('Copies of one zone that may be down together. Default "100%".') maxUnavailable?: IntOrPercent;
+  @Int('The pause between one zone recovering and the next starting. Default 0.', SETTLE) settleSeconds?: number;
+}
+
+export class Partitions {
+  @Text('The MemberCluster label that names the shard.', LABEL_KEY, REQUIRED) topologyKey!: string;
+  @Count('Copies of one partition that may be down together. Default 1.') maxUnavailable?: IntOrPercent;
+  @Int('The pause after a partition regains a copy. Default 0.', SETTLE) settleSeconds?: number;
+}
+
+const SCHEDULE: Format = {
+  pattern: '^ *([0-9*][0-9*,/-]* +){2}([0-9A-Za-z*?,/#-]+ +){2}[0-9A-Za-z*?,/#-]+ *$',
+  maxLength: 256,
+  expected: 'five cron fields (minute, hour, day, month, weekday) such as "0 22 * * 1-5"',
+};
+
+const TIME_ZONE: Format = {
+  pattern: '^[A-Z][-+/0-9A-Za-z_]*$',
+  maxLength: 64,
+  expected: 'an IANA time zone such as "Europe/Berlin"',
+};
+
+function scheduleFault(window: Window): string | undefined {
+  const next = nextFiring(window, Date.UTC(2024, 0));
+  return typeof next === 'number' ? undefined : next.fault;
+}
+
+@Rules<Window>(
+  {
+    // Looking the zone up fails the rule if the API server does not know it.
+    cel: "!has(self.timeZone) || timestamp('2024-01-01T00:00:00Z').getHours(self.timeZone) >= 0",
+    message: 'timeZone must be an IANA time zone such as Europe/Berlin',
+    holds: () => true, // The next rule reads the zone too.
+  },
+  { message: (window) => scheduleFault(window) ?? '', holds: (window) => scheduleFault(window) === undefined },
+)
+export class Window {
+  @Text('When the window opens, as five cron fields.', SCHEDULE, REQUIRED) schedule!: string;
+  @Int('How long it stays open, in elapsed minutes.', { required: true, min: 1, max: 527_040 })
+  durationMinutes!: number;
+  @Text('The time zone of the schedule. Default UTC.', TIME_ZONE) timeZone?: string;
+}
+
+/** The rules that every kind of budget has. */
+@Rules<BasicRules>(notBoth('minAvailable', 'maxUnavailable'))
+export class BasicRules {
+  @Count('How many must stay available: a number, or a percentage of those expected.') minAvailable?: IntOrPercent;
+  @Count('How many may be unavailable: a number, or a percentage of those expected.') maxUnavailable?: IntOrPercent;
+  @Nested('Disrupt one zone at a time.', Zones) zones?: Zones;
+  @NestedList('Allow disruption only inside one of these.', Window, { minItems: 1, maxItems: 16 }) windows?: Window[];
+}

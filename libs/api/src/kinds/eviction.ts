@@ -1,0 +1,68 @@
+import { CODES, PHASES, REFUSAL_CODES, type Code, type Phase, type RefusalCode } from '../codes.js';
+import type { Manifest } from '../object.js';
+import { Choice, Flag, Int, Nested, NestedList, REQUIRED, Rules, Text, TextList, Time } from '../schema/fields.js';
+import { NAME, NAMESPACE, PROSE, upTo } from '../schema/formats.js';
+import type { CrossRule } from '../schema/shape.js';
+import { Condition } from './condition.js';
+
+export const FORCE_NEEDS_REASON: CrossRule<{ force?: boolean; reason?: string }> = {
+  cel: "!has(self.force) || !self.force || (has(self.reason) && self.reason.matches('[^ \\\\t\\\\r\\\\n]'))",
+  message: 'force needs a reason',
+  holds: ({ force, reason = '' }) => !force || /[^ \t\r\n]/.test(reason),
+};
+
+@Rules<EvictionSpec>(FORCE_NEEDS_REASON)
+export class EvictionSpec {
+  @Text('The placement to take a copy from.', NAME, REQUIRED) placementName!: string;
+  @Text('Set for a namespaced ResourcePlacement.', NAMESPACE) placementNamespace?: string;
+  @Text('The member cluster to take it off.', NAME, REQUIRED) clusterName!: string;
+  @Text('Why, for the history.', upTo(1024)) reason?: string;
+  @Text('Who asked. The CLI and REST fill it in.', upTo(512)) requestedBy?: string;
+  @Flag('Decide and report, but change nothing.') dryRun?: boolean;
+  @Flag('Override every budget. Needs a reason.') force?: boolean;
+  @Int('How long to stay queued while a refusal can still pass. 0, the default, decides once.') waitSeconds?: number;
+  @Int('Delete this object so long after it finishes. Leave unset under GitOps, which would file it again.')
+  ttlSecondsAfterFinished?: number;
+}
+
+/** One budget as it stood when it took part in a decision. */
+export class BudgetStanding {
+  @Text("The budget's kind.", PROSE, REQUIRED) kind!: string;
+  @Text("The budget's name.", PROSE, REQUIRED) name!: string;
+  @Text("The budget's namespace.") namespace?: string;
+  @Int('The generation that was judged by.', REQUIRED) generation!: number;
+  @Int('The copies the placement should have. PickAll has no such number.') expected?: number;
+  @Int('The copies available before this eviction.', REQUIRED) available!: number;
+  @Int('The copies that must stay available. Absent if the count rule is misconfigured.') required?: number;
+  @Int('How many available copies the count rule lets go.', REQUIRED) allowed!: number;
+  @Choice('Present if the budget only warns.', ['Warn']) enforcement?: 'Warn';
+  @Choice('What the budget refuses with, if it does.', REFUSAL_CODES) code?: RefusalCode;
+  @Text('Why it refuses.') message?: string;
+}
+
+export class Explanation {
+  @Choice('A stable code for the decision.', CODES, REQUIRED) code!: Code;
+  @Text('The decision, with its numbers.', PROSE, REQUIRED) message!: string;
+  @NestedList('Each budget that took part, as it then stood.', BudgetStanding) budgets?: BudgetStanding[];
+  @TextList('The refusals that force overrode.', PROSE) overridden?: string[];
+  @TextList('What budgets that only warn would have refused.', PROSE) warnings?: string[];
+}
+
+class BindingRef {
+  @Text("The binding's name.", PROSE, REQUIRED) name!: string;
+  @Text("The binding's UID.", PROSE, REQUIRED) uid!: string;
+}
+
+export class Claim extends BindingRef {
+  @Text('The only version of the binding that may be deleted.', PROSE, REQUIRED) resourceVersion!: string;
+}
+
+export class EvictionStatus extends Explanation {
+  @Choice('Evicted, Blocked, Invalid and WouldEvict are final.', PHASES, REQUIRED) phase!: Phase;
+  @Nested('The binding that was judged.', BindingRef) binding?: BindingRef;
+  @Nested('Set before deleting. From then on the eviction targets no other binding.', Claim) claim?: Claim;
+  @Time('When this status was written.') decidedAt?: string;
+  @NestedList('Valid, Executed and Finished.', Condition) conditions?: Condition[];
+}
+
+export type ClusterEviction = Manifest<EvictionSpec, EvictionStatus>;

@@ -1,0 +1,48 @@
+import type { Labels, Manifest } from '../object.js';
+import { Flag, Int, Nested, NestedList, REQUIRED, Text, TextList, TextMap, Time } from '../schema/fields.js';
+import { LABEL_VALUE, PROSE } from '../schema/formats.js';
+import { Claim, Explanation } from './eviction.js';
+
+class Holder {
+  @Text('Its name.', PROSE, REQUIRED) name!: string;
+  @Text('Its UID.', PROSE, REQUIRED) uid!: string;
+}
+
+export class Reservation {
+  @Nested('The request that was granted.', Holder, REQUIRED) holder!: Holder;
+  @Nested('The copy that it may remove.', Claim, REQUIRED) copy!: Claim;
+  @Text('Where the copy runs: its cluster.', PROSE, REQUIRED) slot!: string;
+  @Time('When it was granted.', REQUIRED) at!: string;
+  @Nested('Why it was granted.', Explanation, REQUIRED) verdict!: Explanation;
+}
+
+/** An evicted copy that still counts against its zone or partition. A track is `zones:KEY` or `partitions:KEY`. */
+export class EvictedCopy {
+  @Text("The copy's UID.", PROSE, REQUIRED) uid!: string;
+  @Text('Where it ran.', PROSE, REQUIRED) slot!: string;
+  @TextMap('The topology labels of that place at the time.', LABEL_VALUE) labels?: Labels;
+  @TextList('The tracks on which it is still down.', PROSE) open?: string[];
+  @TextList('The tracks on which it has been made up for.', PROSE) closed?: string[];
+}
+
+export class Recovery {
+  @Text('The rule and its topology key.', PROSE, REQUIRED) track!: string;
+  @Text('The zone or partition.', PROSE, REQUIRED) domain!: string;
+  @Time('When it last made up for an evicted copy.', REQUIRED) at!: string;
+}
+
+export class LedgerEntries {
+  @NestedList('Evictions granted and not yet seen to have happened.', Reservation) reservations?: Reservation[];
+  @NestedList('Evicted copies, kept after their bindings are gone.', EvictedCopy) evicted?: EvictedCopy[];
+  @TextList('Places that already served, so that only a new copy counts as a gain.', PROSE) serving?: string[];
+  @NestedList('What settleSeconds of zones and partitions runs from.', Recovery) recoveries?: Recovery[];
+  @Flag('A copy has been reserved or leaving since quietSince.') disturbed?: boolean;
+  @Time("What a health gate's settleSeconds runs from.") quietSince?: string;
+}
+
+export class LedgerSpec extends LedgerEntries {
+  @Text('The placement, as name or namespace/name.') placement?: string;
+  @Int('Raised by every write, so that every write changes the version.', REQUIRED) counter!: number;
+}
+
+export type DisruptionLedger = Manifest<LedgerSpec, never>;

@@ -1,0 +1,18 @@
+import { distance } from 'fastest-levenshtein';
+
+/** The known word that `typed` is most likely a slip for. */
+export function nearest(typed: string, known: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let limit = typed.length > 5 ? 3 : 2;
+  for (const word of known) {
+    if (Math.abs(word.length - typed.length) >= limit) continue;
+    const edits = distance(typed.toLowerCase(), word.toLowerCase());
+    if (edits < limit) [best, limit] = [word, edits];
+  }
+  return best;
+}
+
+export function didYouMean(typed: string, known: Iterable<string>): string {
+  const word = nearest(typed, known);
+  return word === undefined ? '' : `; did you mean "${word}"?`;
+}

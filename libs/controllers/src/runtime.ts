@@ -1,0 +1,56 @@
+export interface Log {
+  debug(fields: object, message: string): void;
+  info(fields: object, message: string): void;
+  warn(fields: object, message: string): void;
+  error(fields: object, message: string): void;
+}
+
+/** Time, chance and logging, passed in so that a run can be simulated and replayed. */
+export interface Runtime {
+  /** Wall-clock milliseconds. May jump. */
+  now(): number;
+  /** Calls `task` after the delay, unless the returned function is called first. */
+  after(delayMs: number, task: () => void): () => void;
+  /** In [0, 1). */
+  random(): number;
+  readonly log: Log;
+}
+
+// Node fires a longer timer at once. Whoever is woken early finds nothing due, and sets another.
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+export function realRuntime(log: Log): Runtime {
+  return {
+    now: () => Date.now(),
+    after: (delayMs, task) => {
+      const timer = setTimeout(task, Math.min(Math.max(0, delayMs), MAX_DELAY_MS));
+      return () => clearTimeout(timer);
+    },
+    random: () => Math.random(),
+    log,
+  };
+}
+
+/** Resolves after the delay, or at once on abort. */
+export function sleep(runtime: Runtime, delayMs: number, signal: AbortSignal): Promise<void> {
+  if (signal.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      cancel();
+      signal.removeEventListener('abort', wake);
+      resolve();
+    };
+    const cancel = runtime.after(delayMs, wake);
+    signal.addEventListener('abort', wake);
+  });
+}
+
+/** Doubles with each failure up to a limit, with jitter so that two hubs fall out of step. */
+export function backoffMs(runtime: Runtime, failures: number, firstMs: number, limitMs: number): number {
+  return Math.min(firstMs * 2 ** Math.min(failures, 20), limitMs) * (0.5 + runtime.random() / 2);
+}
+
+/** Unique enough for a nonce or a name's suffix. */
+export function nonce(runtime: Runtime): string {
+  return Math.floor(runtime.random() * 36 ** 10).toString(36);
+}

@@ -1,0 +1,133 @@
+// KubeFleet's objects, as far as unmoor reads them.
+import type { Kind } from '#api/kind';
+import type { Condition } from '#api/kinds/condition';
+import type { LabelSelector } from '#api/kinds/label-selector';
+import type { Manifest } from '#api/object';
+
+export const PLACEMENT_LABEL = 'kubernetes-fleet.io/parent-CRP';
+export const PREVIOUS_STATE_ANNOTATION = 'kubernetes-fleet.io/previous-binding-state';
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export interface Toleration {
+  key?: string;
+  operator?: 'Equal' | 'Exists';
+  value?: string;
+  effect?: string;
+}
+
+export interface ClusterSelectorTerm {
+  labelSelector?: LabelSelector;
+  propertySelector?: object;
+}
+
+export interface Policy {
+  placementType?: 'PickAll' | 'PickN' | 'PickFixed';
+  numberOfClusters?: number;
+  clusterNames?: string[];
+  tolerations?: Toleration[];
+  affinity?: {
+    clusterAffinity?: {
+      requiredDuringSchedulingIgnoredDuringExecution?: { clusterSelectorTerms?: ClusterSelectorTerm[] };
+    };
+  };
+  topologySpreadConstraints?: object[];
+}
+
+export interface AgentStatus {
+  type: string;
+  conditions?: Condition[];
+  lastReceivedHeartbeat?: string;
+}
+
+interface Conditions {
+  conditions?: Condition[];
+}
+
+export type Placement = Manifest<{ policy?: Policy }>;
+export type Binding = Manifest<{ state: 'Scheduled' | 'Bound' | 'Unscheduled'; targetCluster: string }, Conditions>;
+export type MemberCluster = Manifest<{ taints?: Taint[] }, { agentStatus?: AgentStatus[] }>;
+export type KubeFleetBudget = Manifest<{ minAvailable?: number | string; maxUnavailable?: number | string }>;
+export type KubeFleetEviction = Manifest<{ placementName: string; clusterName: string }, Conditions>;
+
+function servedBy(group: string, ...others: string[]): Pick<Kind, 'apiVersion' | 'alsoServedAs'> {
+  const prefix = `${group}.kubernetes-fleet.io/`;
+  return { apiVersion: `${prefix}v1beta1`, alsoServedAs: others.map((version) => prefix + version) };
+}
+
+export const PLACEMENT: Kind<Placement> = {
+  ...servedBy('placement', 'v1'),
+  kind: 'ClusterResourcePlacement',
+  plural: 'clusterresourceplacements',
+  shortNames: ['crp'],
+};
+
+export const NAMESPACED_PLACEMENT: Kind<Placement> = {
+  ...servedBy('placement', 'v1'),
+  kind: 'ResourcePlacement',
+  plural: 'resourceplacements',
+  shortNames: ['rp'],
+  namespaced: true,
+  optional: true,
+};
+
+export const BINDING: Kind<Binding> = {
+  ...servedBy('placement', 'v1'),
+  kind: 'ClusterResourceBinding',
+  plural: 'clusterresourcebindings',
+  shortNames: ['crb'],
+};
+
+export const NAMESPACED_BINDING: Kind<Binding> = {
+  ...servedBy('placement', 'v1'),
+  kind: 'ResourceBinding',
+  plural: 'resourcebindings',
+  shortNames: ['rb'],
+  namespaced: true,
+  optional: true,
+};
+
+export const MEMBER: Kind<MemberCluster> = {
+  ...servedBy('cluster', 'v1'),
+  kind: 'MemberCluster',
+  plural: 'memberclusters',
+  shortNames: ['cluster'],
+};
+
+export const KUBEFLEET_BUDGET: Kind<KubeFleetBudget> = {
+  ...servedBy('placement', 'v1', 'v1alpha1'),
+  kind: 'ClusterResourcePlacementDisruptionBudget',
+  plural: 'clusterresourceplacementdisruptionbudgets',
+  shortNames: ['crpdb'],
+  optional: true,
+};
+
+export const KUBEFLEET_EVICTION: Kind<KubeFleetEviction> = {
+  ...servedBy('placement', 'v1', 'v1alpha1'),
+  kind: 'ClusterResourcePlacementEviction',
+  plural: 'clusterresourceplacementevictions',
+  shortNames: ['crpe'],
+  immutableSpec: true,
+  optional: true,
+};
+
+export const KUBEFLEET_KINDS: readonly Kind[] = [
+  MEMBER,
+  PLACEMENT,
+  NAMESPACED_PLACEMENT,
+  BINDING,
+  NAMESPACED_BINDING,
+  KUBEFLEET_BUDGET,
+  KUBEFLEET_EVICTION,
+];
+
+/** The kinds of a placement and of its bindings, which are namespaced together. */
+export function kindsIn(namespace: string | undefined): { placement: Kind<Placement>; binding: Kind<Binding> } {
+  return namespace
+    ? { placement: NAMESPACED_PLACEMENT, binding: NAMESPACED_BINDING }
+    : { placement: PLACEMENT, binding: BINDING };
+}
