@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-import '../dist/apps/cli/src/main.js';
+import { main } from '../dist/apps/cli/src/main.js';
+
+await main({ plugin: false });
