@@ -11,11 +11,11 @@ interface Findings {
 }
 
 /** Everything wrong with a value, each fault naming its field. Nulls must already be dropped. */
-export function faultsOf(shape: Shape, value: Record<string, unknown>): string[] {
+export function faultsOf(shape: Shape, value: Record<string, unknown>, path = ''): string[] {
   const findings: Findings = { faults: [], rules: [] };
-  const instance = instantiate(shape, value, '', findings);
+  const instance = instantiate(shape, value, path, findings);
   const errors = validateSync(instance, { stopAtFirstError: true, forbidUnknownValues: false });
-  const faults = [...findings.faults, ...errors.flatMap((error) => flatten(error, ''))];
+  const faults = [...findings.faults, ...errors.flatMap((error) => flatten(error, path))];
   return faults.length > 0 ? faults : findings.rules.flatMap((rule) => rule() ?? []);
 }
 

@@ -1,0 +1,218 @@
+// The fields of KubeFleet's objects that unmoor reads. The shapes are open: every other field passes untouched.
+import type { Column, Definition } from '#api/definitions';
+import { Condition } from '#api/kinds/condition';
+import type { Labels } from '#api/object';
+import {
+  Choice,
+  Count,
+  Int,
+  Nested,
+  NestedList,
+  notBoth,
+  Open,
+  REQUIRED,
+  Rules,
+  Text,
+  TextList,
+  TextMap,
+  Time,
+  type IntOrPercent,
+} from '#api/schema/fields';
+import { PROSE } from '#api/schema/formats';
+import type { Shape } from '#api/schema/shape';
+import {
+  BINDING,
+  KUBEFLEET_BUDGET,
+  KUBEFLEET_EVICTION,
+  MEMBER,
+  NAMESPACED_BINDING,
+  NAMESPACED_PLACEMENT,
+  PLACEMENT,
+} from './kinds.js';
+
+@Open
+class Conditions {
+  @NestedList('What KubeFleet has observed.', Condition) conditions?: Condition[];
+}
+
+@Open
+class Taint {
+  @Text("The taint's key.", PROSE, REQUIRED) key!: string;
+  @Text("The taint's value.") value?: string;
+  @Choice("The taint's effect.", ['NoSchedule'], REQUIRED) effect!: string;
+}
+
+@Open
+class MemberSpec {
+  @NestedList('Keep new copies off the cluster.', Taint) taints?: Taint[];
+}
+
+class AgentStatus extends Conditions {
+  @Text('Only MemberAgent is read.', PROSE, REQUIRED) type!: string;
+  @Time('When the agent last reported.') lastReceivedHeartbeat?: string;
+}
+
+class MemberStatus extends Conditions {
+  @NestedList("The reports of the cluster's agents.", AgentStatus) agentStatus?: AgentStatus[];
+}
+
+@Open
+class Toleration {
+  @Text('The key to tolerate. Empty, with Exists, tolerates all.') key?: string;
+  @Choice('How to match the value.', ['Equal', 'Exists']) operator?: string;
+  @Text('The value to tolerate.') value?: string;
+  @Text('The effect to tolerate. Empty tolerates all.') effect?: string;
+}
+
+@Open
+class Expression {
+  @Text('The label to test.', PROSE, REQUIRED) key!: string;
+  @Choice('How to test it.', ['In', 'NotIn', 'Exists', 'DoesNotExist'], REQUIRED) operator!: string;
+  @TextList('The values for In and NotIn.', PROSE) values?: string[];
+}
+
+@Open
+class ClusterLabels {
+  @TextMap('Labels that must all be present.', PROSE) matchLabels?: Labels;
+  @NestedList('Tests that must all pass.', Expression) matchExpressions?: Expression[];
+}
+
+@Open
+class ClusterTerm {
+  @Nested("Selects by the cluster's labels.", ClusterLabels) labelSelector?: ClusterLabels;
+}
+
+@Open
+class ClusterTerms {
+  @NestedList('A cluster must meet one of these.', ClusterTerm) clusterSelectorTerms?: ClusterTerm[];
+}
+
+@Open
+class ClusterAffinity {
+  @Nested('What a cluster must meet.', ClusterTerms) requiredDuringSchedulingIgnoredDuringExecution?: ClusterTerms;
+}
+
+@Open
+class Affinity {
+  @Nested('Which clusters may be picked.', ClusterAffinity) clusterAffinity?: ClusterAffinity;
+}
+
+@Open
+class Policy {
+  @Choice('How clusters are picked. Default PickAll.', ['PickAll', 'PickN', 'PickFixed']) placementType?: string;
+  @Int('How many, for PickN.') numberOfClusters?: number;
+  @TextList('Which, for PickFixed.', PROSE) clusterNames?: string[];
+  @NestedList('The taints that do not keep it off a cluster.', Toleration) tolerations?: Toleration[];
+  @Nested('Which clusters are eligible.', Affinity) affinity?: Affinity;
+}
+
+@Open
+class PlacementSpec {
+  @Nested('Which clusters get a copy. No policy means PickAll.', Policy) policy?: Policy;
+}
+
+@Open
+class BindingSpec {
+  @Choice('How far the binding has come.', ['Scheduled', 'Bound', 'Unscheduled'], REQUIRED) state!: string;
+  @Text('The member cluster that holds the copy.', PROSE, REQUIRED) targetCluster!: string;
+}
+
+@Open
+@Rules<KubeFleetBudgetSpec>(notBoth('minAvailable', 'maxUnavailable'))
+class KubeFleetBudgetSpec {
+  @Count('How many copies must stay available.') minAvailable?: IntOrPercent;
+  @Count('How many copies may be unavailable.') maxUnavailable?: IntOrPercent;
+}
+
+@Open
+class KubeFleetEvictionSpec {
+  @Text('The placement to take a copy from.', PROSE, REQUIRED) placementName!: string;
+  @Text('The member cluster to take it off.', PROSE, REQUIRED) clusterName!: string;
+}
+
+function text(name: string, jsonPath: string): Column {
+  return { name, type: 'string', jsonPath };
+}
+
+function wide(name: string, jsonPath: string): Column {
+  return { ...text(name, jsonPath), priority: 1 };
+}
+
+function view(
+  description: string,
+  spec: Shape,
+  status: Shape | undefined,
+  ...columns: Column[]
+): Omit<Definition, 'kind'> {
+  const age: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+  const [always, onlyWide] = [columns.filter((c) => !c.priority), columns.filter((c) => c.priority)];
+  return { description, spec, status, columns: [...always, age, ...onlyWide] };
+}
+
+const PLACEMENT_VIEW = view(
+  'A workload, and the policy that picks its clusters.',
+  PlacementSpec,
+  Conditions,
+  text('Policy', '.assessment.policy'),
+  text('Expected', '.assessment.expected'),
+  text('Available', '.assessment.available'),
+  text('Required', '.assessment.required'),
+  text('Allowed', '.assessment.allowed'),
+  wide('Budgets', '.assessment.budgets[*].name'),
+  wide('Clusters', '.assessment.bindings[*].cluster'),
+);
+
+const BINDING_VIEW = view(
+  "One placement's copy on one member cluster.",
+  BindingSpec,
+  Conditions,
+  text('Placement', '.assessment.placement'),
+  text('Cluster', '.spec.targetCluster'),
+  text('State', '.assessment.state'),
+  text('Evictable', '.assessment.evictable'),
+  text('Code', '.assessment.code'),
+  wide('Message', '.assessment.message'),
+);
+
+export const FLEET_DEFINITIONS: readonly Definition[] = [
+  {
+    kind: MEMBER,
+    ...view(
+      'A cluster that has joined the fleet.',
+      MemberSpec,
+      MemberStatus,
+      text('Health', '.assessment.health'),
+      text('Cordoned', '.assessment.cordoned'),
+      text('Bindings', '.assessment.bindings'),
+      text('Blocked', '.assessment.blocked'),
+      wide('Zone', '.metadata.labels["topology.kubernetes.io/zone"]'),
+      wide('Taints', '.spec.taints[*].key'),
+    ),
+  },
+  { kind: PLACEMENT, ...PLACEMENT_VIEW },
+  { kind: NAMESPACED_PLACEMENT, ...PLACEMENT_VIEW },
+  { kind: BINDING, ...BINDING_VIEW },
+  { kind: NAMESPACED_BINDING, ...BINDING_VIEW },
+  {
+    kind: KUBEFLEET_BUDGET,
+    ...view(
+      "KubeFleet's own budget for the placement of the same name.",
+      KubeFleetBudgetSpec,
+      undefined,
+      text('Min', '.spec.minAvailable'),
+      text('Max-Unavailable', '.spec.maxUnavailable'),
+    ),
+  },
+  {
+    kind: KUBEFLEET_EVICTION,
+    ...view(
+      "KubeFleet's own request to remove a copy.",
+      KubeFleetEvictionSpec,
+      Conditions,
+      text('Placement', '.spec.placementName'),
+      text('Cluster', '.spec.clusterName'),
+      text('Valid', '.status.conditions[?(@.type=="Valid")].status'),
+      text('Executed', '.status.conditions[?(@.type=="Executed")].status'),
+    ),
+  },
+];

@@ -1,0 +1,106 @@
+// From bytes to plain values. JSON is read as the YAML that it is, so both get the same checks.
+import { constructFromEvents, CORE_SCHEMA, mergeTag, parseEvents, YAMLException, type Event } from 'js-yaml';
+import { messageOf } from '#api/errors';
+import { clip } from '#api/words';
+import { MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_DOCUMENT_ALIASES, MAX_DOCUMENT_VALUES } from './limits.js';
+
+/** Text that cannot be read as values. */
+export class Unreadable extends Error {
+  constructor(
+    message: string,
+    readonly offset?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A stretch of a file that is parsed on its own, so that memory follows the largest document and not the file. */
+export interface Piece {
+  text: string;
+  offset: number;
+}
+
+export function decode(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  const wide = first === 0xff || second === 0 ? 'utf-16le' : first === 0xfe || first === 0 ? 'utf-16be' : undefined;
+  try {
+    return new TextDecoder(wide ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Unreadable('this is not UTF-8 or UTF-16 text; save it as UTF-8');
+  }
+}
+
+const DOCUMENT_START = /(?<=^|[\r\n])\uFEFF?(?:%[^\r\n]{0,200}\r?\n){0,8}---(?=\s|$)/g;
+
+export function* piecesOf(text: string): Generator<Piece> {
+  let offset = 0;
+  for (const end of jsonEnds(text) ?? yamlEnds(text)) {
+    yield { text: text.slice(offset, end), offset };
+    offset = end;
+  }
+}
+
+function* yamlEnds(text: string): Generator<number> {
+  for (const { index } of text.matchAll(DOCUMENT_START)) yield index;
+  yield text.length;
+}
+
+/** Where each value ends, if the text is nothing but JSON objects and arrays, one after another. */
+function jsonEnds(text: string): number[] | undefined {
+  const ends: number[] = [];
+  let [depth, quoted] = [0, false];
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (quoted) {
+      if (char === '\\') at++;
+      else quoted = char !== '"';
+    } else if (char === '{' || char === '[') depth++;
+    else if (depth === 0 && char.trim() !== '') return undefined;
+    else if (char === '"') quoted = true;
+    else if ((char === '}' || char === ']') && --depth === 0) ends.push(at + 1);
+  }
+  return depth === 0 ? ends : [...ends, text.length];
+}
+
+const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+
+export function eventsOf({ text }: Piece): Event[] {
+  return parseEvents(text, { maxDepth: MAX_DEPTH });
+}
+
+export function valuesOf(piece: Piece): unknown[] {
+  if (isCrowded(piece.text)) {
+    const fix = 'split it into several documents, or write the fleet with `unmoor snapshot`';
+    throw new Unreadable(
+      `one document may hold ${MAX_DOCUMENT_VALUES.toLocaleString('en')} values; ${fix}`,
+      piece.offset,
+    );
+  }
+  try {
+    const limits = { maxAliases: MAX_DOCUMENT_ALIASES, maxTotalMergeKeys: MAX_ALIAS_GROWTH / 32 };
+    return constructFromEvents(eventsOf(piece), { source: piece.text, schema: SCHEMA, ...limits });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw new Unreadable(messageOf(error), piece.offset);
+    const position = error.mark?.position ?? 0;
+    throw new Unreadable(explain(error.reason, piece.text.slice(position, position + 100)), piece.offset + position);
+  }
+}
+
+/** Counts the marks that start a value, which is far cheaper than parsing. */
+function isCrowded(text: string): boolean {
+  if (text.length < MAX_DOCUMENT_VALUES) return false;
+  const marks = /[[,]\s*(?:"[^"\n]{0,300}":)?|[-:?]\s/g;
+  let count = 0;
+  while (count <= MAX_DOCUMENT_VALUES && marks.test(text)) count++;
+  return count > MAX_DOCUMENT_VALUES;
+}
+
+function explain(reason: string, rest: string): string {
+  if (reason.includes('duplicated mapping key')) {
+    const key = /^["']?([^"':\r\n]*)/.exec(rest)?.[1] ?? '';
+    return `the key "${key}" appears twice; keep one, or put --- between two objects`;
+  }
+  if (reason.includes('maxDepth')) return `values are nested more than ${MAX_DEPTH} deep; flatten them`;
+  if (/maxAliases|maxTotalMergeKeys/.test(reason)) return 'there are too many aliases in one document; split it';
+  return `cannot be read as YAML or JSON: ${clip(reason, 200)}; check the indentation, quotes and brackets there`;
+}
