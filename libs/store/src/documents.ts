@@ -1,0 +1,42 @@
+// What both stores do with the input of `apply`.
+import { ApiError } from '#api/errors';
+import type { Kind } from '#api/kind';
+import { keyOf, type ObjectRef } from '#api/object';
+import type { Applied, Document } from './port.js';
+
+const REQUESTS = new Set(['ClusterEviction', 'ClusterResourcePlacementEviction', 'ClusterDrain']);
+
+/** An eviction or a drain: an object that is acted on as soon as it exists. */
+export function isRequest({ kind }: Kind): boolean {
+  return REQUESTS.has(kind);
+}
+
+/** As with kubectl, a missing namespace is "default", and a cluster-scoped kind ignores one. */
+export function refIn(kind: Kind, { name, namespace }: ObjectRef): ObjectRef {
+  return kind.namespaced ? { name, namespace: namespace || 'default' } : { name };
+}
+
+export function titleOf(kind: Kind, ref: ObjectRef): string {
+  return `${kind.kind} "${keyOf(refIn(kind, ref))}"`;
+}
+
+/** Requests come last, so that they see the rest of their input. Refuses an object given twice. */
+export function inWritingOrder(documents: readonly Document[]): Document[] {
+  const sources = new Map<string, string>();
+  for (const { kind, object, source } of documents) {
+    if (!object.metadata.name) continue;
+    const title = titleOf(kind, object.metadata);
+    const first = sources.get(title);
+    if (first !== undefined) throw new ApiError('Invalid', `${source}: ${title} is also in ${first}; keep only one`);
+    sources.set(title, source);
+  }
+  return [...documents.filter(({ kind }) => !isRequest(kind)), ...documents.filter(({ kind }) => isRequest(kind))];
+}
+
+export function blamedOn({ source }: Document, error: unknown): unknown {
+  return error instanceof ApiError ? new ApiError(error.reason, `${source}: ${error.message}`) : error;
+}
+
+export function appliedAs(outcome: Applied['outcome'], kind: Kind, ref: ObjectRef): Applied {
+  return { kind: kind.kind, ...refIn(kind, ref), outcome };
+}
