@@ -37,3 +37,23 @@ export interface ClusterAssessment {
   /** How many of its bindings could not be evicted now. */
   blocked: number;
 }
+
+/** Something that `doctor` found. */
+export interface Diagnosis {
+  /** An error will block evictions or has left one unfinished. */
+  severity: 'error' | 'warning';
+  check:
+    | 'BudgetMisconfigured'
+    | 'BudgetAllowsNothing'
+    | 'BudgetSelectsNothing'
+    | 'BudgetsOverlap'
+    | 'PlacementUnprotected'
+    | 'TopologyLabelMissing'
+    | 'BindingStuckDeleting'
+    | 'AnotherEvictionController';
+  kind: string;
+  /** As name or namespace/name. */
+  name: string;
+  /** What is wrong, and how to mend it. */
+  message: string;
+}

@@ -34,5 +34,38 @@ export const CODES = [
   'WithinBudget',
   'BindingFailed',
   'ViewStale',
+  // Only a drain's evictions get this.
+  'NoSpareCluster',
 ] as const;
 export type Code = (typeof CODES)[number];
+
+export const DRAIN_PHASES = ['Pending', 'Draining', 'AwaitingUncordon', 'Paused', 'Drained', 'Failed'] as const;
+export type DrainPhase = (typeof DRAIN_PHASES)[number];
+
+export function isDrainFinished(drain: { status?: { phase?: DrainPhase } }): boolean {
+  return drain.status?.phase === 'Drained' || drain.status?.phase === 'Failed';
+}
+
+export const CLUSTER_PHASES = [
+  'Pending',
+  'Cordoning',
+  'Draining',
+  'AwaitingUncordon',
+  'Drained',
+  'Cordoned',
+  'Failed',
+  'Skipped',
+] as const;
+export type ClusterPhase = (typeof CLUSTER_PHASES)[number];
+
+export const BLOCKER_CODES = [
+  'Pinned',
+  'MemberUnreachable',
+  'CordonRemoved',
+  'MemberBudgetExhausted',
+  'CleanupPending',
+  'ClusterNotFound',
+  'TimedOut',
+  ...CODES,
+] as const;
+export type BlockerCode = (typeof BLOCKER_CODES)[number];

@@ -1,5 +1,7 @@
-import { BUDGET, EVICTION, LEDGER, NAMESPACED_BUDGET, type Kind } from './kind.js';
+import { BUDGET, DRAIN, EVICTION, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from './kind.js';
 import { BudgetStatus, ClusterBudgetSpec, NamespacedBudgetSpec } from './kinds/budget.js';
+import { DrainSpec, DrainStatus } from './kinds/drain.js';
+import { MemberBudgetSpec, MemberBudgetStatus } from './kinds/member-budget.js';
 import { EvictionSpec, EvictionStatus } from './kinds/eviction.js';
 import { LedgerSpec } from './kinds/ledger.js';
 import type { Shape } from './schema/shape.js';
@@ -24,15 +26,19 @@ export interface Definition {
 
 const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
-const BUDGET_COLUMNS: Column[] = [
+const budgetColumns = (selected: Column): Column[] => [
   { name: 'Min', type: 'string', jsonPath: '.spec.minAvailable' },
   { name: 'Max-Unavailable', type: 'string', jsonPath: '.spec.maxUnavailable' },
-  { name: 'Placements', type: 'integer', jsonPath: '.status.placements' },
+  selected,
   { name: 'Available', type: 'integer', jsonPath: '.status.available' },
   { name: 'Required', type: 'integer', jsonPath: '.status.required' },
   { name: 'Allowed', type: 'integer', jsonPath: '.status.disruptionsAllowed' },
   { name: 'State', type: 'string', jsonPath: '.status.conditions[?(@.type=="DisruptionAllowed")].reason' },
   AGE,
+];
+
+const BUDGET_COLUMNS: Column[] = [
+  ...budgetColumns({ name: 'Placements', type: 'integer', jsonPath: '.status.placements' }),
   { name: 'Tightest', type: 'string', jsonPath: '.status.tightestPlacement', priority: 1 },
   { name: 'Enforcement', type: 'string', jsonPath: '.spec.enforcement', priority: 1 },
   { name: 'Fallback', type: 'string', jsonPath: '.spec.fallback', priority: 1 },
@@ -68,6 +74,27 @@ export const DEFINITIONS: readonly Definition[] = [
     spec: NamespacedBudgetSpec,
     status: BudgetStatus,
     columns: BUDGET_COLUMNS,
+  },
+  {
+    kind: DRAIN,
+    description: 'A request to cordon member clusters and evict what runs there, within every budget.',
+    spec: DrainSpec,
+    status: DrainStatus,
+    columns: [
+      { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+      { name: 'Progress', type: 'string', jsonPath: '.status.message' },
+      { name: 'Blocker', type: 'string', jsonPath: '.status.blockers[0].code' },
+      AGE,
+      { name: 'Requested-By', type: 'string', jsonPath: '.spec.requestedBy', priority: 1 },
+      { name: 'Reason', type: 'string', jsonPath: '.spec.reason', priority: 1 },
+    ],
+  },
+  {
+    kind: MEMBER_BUDGET,
+    description: 'Limits how many member clusters are out of service at once: cordoned, draining or unhealthy.',
+    spec: MemberBudgetSpec,
+    status: MemberBudgetStatus,
+    columns: budgetColumns({ name: 'Clusters', type: 'integer', jsonPath: '.status.expected' }),
   },
   {
     kind: LEDGER,

@@ -1,5 +1,7 @@
 import type { Manifest } from './object.js';
 import type { DisruptionBudget } from './kinds/budget.js';
+import type { ClusterDrain } from './kinds/drain.js';
+import type { MemberDisruptionBudget } from './kinds/member-budget.js';
 import type { ClusterEviction } from './kinds/eviction.js';
 import type { DisruptionLedger } from './kinds/ledger.js';
 
@@ -44,6 +46,20 @@ export const NAMESPACED_BUDGET: Kind<DisruptionBudget> = {
   plural: 'namespaceddisruptionbudgets',
   shortNames: ['ndb'],
   namespaced: true,
+};
+
+export const MEMBER_BUDGET: Kind<MemberDisruptionBudget> = {
+  kind: 'MemberDisruptionBudget',
+  apiVersion: API_VERSION,
+  plural: 'memberdisruptionbudgets',
+  shortNames: ['mdb'],
+};
+
+export const DRAIN: Kind<ClusterDrain> = {
+  kind: 'ClusterDrain',
+  apiVersion: API_VERSION,
+  plural: 'clusterdrains',
+  shortNames: ['drain'],
 };
 
 export const LEDGER: Kind<DisruptionLedger> = {

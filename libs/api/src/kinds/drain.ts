@@ -1,0 +1,77 @@
+import { BLOCKER_CODES, CLUSTER_PHASES, DRAIN_PHASES } from '../codes.js';
+import type { BlockerCode, ClusterPhase, DrainPhase } from '../codes.js';
+import type { Manifest } from '../object.js';
+import {
+  Choice,
+  exactlyOne,
+  Flag,
+  Int,
+  Nested,
+  NestedList,
+  REQUIRED,
+  Rules,
+  Text,
+  TextList,
+  Time,
+} from '../schema/fields.js';
+import { NAME, PROSE, upTo } from '../schema/formats.js';
+import { Condition } from './condition.js';
+import { FORCE_NEEDS_REASON } from './eviction.js';
+import { LabelSelector } from './label-selector.js';
+
+export class Keep {
+  @Flag('Placements that would come straight back may stay.') pinned?: boolean;
+  @Flag('Leave PickAll placements where they are.') pickAll?: boolean;
+  @Nested('Leave placements with these labels where they are.', LabelSelector) placementSelector?: LabelSelector;
+}
+
+@Rules<DrainSpec>(exactlyOne('clusterNames', 'clusterSelector'), FORCE_NEEDS_REASON)
+export class DrainSpec {
+  @TextList('The member clusters to drain, in order.', NAME, { minItems: 1, maxItems: 2000 }) clusterNames?: string[];
+  @Nested('Drain the member clusters that have these labels when the drain starts, zone by zone.', LabelSelector)
+  clusterSelector?: LabelSelector;
+  @Int('How many clusters are drained at once. Default 1.', { min: 1 }) maxConcurrentClusters?: number;
+  @Int('How many of its evictions may be unfinished at once. Default 100.', { min: 1, max: 10_000 })
+  maxConcurrentEvictions?: number;
+  @Flag('A drained cluster keeps its turn until it is uncordoned and healthy.') holdUntilUncordoned?: boolean;
+  @Nested('What may stay without failing the drain.', Keep) keep?: Keep;
+  @Int('How long each cluster may take, from its cordon and not counting pauses. Default 3600.', { min: 1 })
+  timeoutSeconds?: number;
+  @Flag('Start nothing more, and cancel the evictions that wait, until this is unset.') paused?: boolean;
+  @Flag('Override every budget. Needs a reason.') force?: boolean;
+  @Flag('Only cordon the clusters, asking the member budgets once for each.') cordonOnly?: boolean;
+  @Text('Why, for the history.', upTo(1024)) reason?: string;
+  @Text('Who asked. The CLI and REST fill it in.', upTo(512)) requestedBy?: string;
+}
+
+export class ClusterProgress {
+  @Text('The member cluster.', PROSE, REQUIRED) name!: string;
+  @Choice('Drained, Cordoned, Failed and Skipped are final.', CLUSTER_PHASES, REQUIRED) phase!: ClusterPhase;
+  @Int('The bindings that it has had since its cordon.', REQUIRED) total!: number;
+  @Int('Those that are really gone.', REQUIRED) evicted!: number;
+  @Int('Those that have yet to go, or to finish leaving.', REQUIRED) waiting!: number;
+  @Int('Those that stay because they would come straight back, or are needed by one that stays.', REQUIRED)
+  pinned!: number;
+  @Int('Those that spec.keep leaves alone.', REQUIRED) kept!: number;
+  @Time('When the drain cordoned it.') cordonedAt?: string;
+  @Int('How long the drain has been paused since then.') pausedSeconds?: number;
+}
+
+export class Blocker {
+  @Text('The member cluster that is held up.', PROSE, REQUIRED) cluster!: string;
+  @Text('The placement in the way, as name or namespace/name.') placement?: string;
+  @Choice('A stable code for the cause.', BLOCKER_CODES, REQUIRED) code!: BlockerCode;
+  @Text('Why, with the numbers and the way out.', PROSE, REQUIRED) message!: string;
+}
+
+export class DrainStatus {
+  @Int('The generation that this status describes.') observedGeneration?: number;
+  @Choice('Drained and Failed are final.', DRAIN_PHASES, REQUIRED) phase!: DrainPhase;
+  @Text('Where the drain stands, in a sentence.') message?: string;
+  @NestedList('Each cluster, in the order of its turn.', ClusterProgress) clusters?: ClusterProgress[];
+  @NestedList('Up to 200 things that hold the drain up, or made it fail.', Blocker) blockers?: Blocker[];
+  @Time('When the pause under way began.') pausedAt?: string;
+  @NestedList('Valid, Drained and Finished.', Condition) conditions?: Condition[];
+}
+
+export type ClusterDrain = Manifest<DrainSpec, DrainStatus>;

@@ -1,0 +1,23 @@
+import type { Manifest } from '../object.js';
+import { atLeastOne, Int, Nested, NestedList, REQUIRED, Rules, Text } from '../schema/fields.js';
+import { BasicRules } from './budget-rules.js';
+import { Condition } from './condition.js';
+import { LabelSelector } from './label-selector.js';
+
+@Rules<MemberBudgetSpec>(atLeastOne('minAvailable', 'maxUnavailable', 'zones', 'windows'))
+export class MemberBudgetSpec extends BasicRules {
+  @Nested('The member clusters that are counted together. {} selects all.', LabelSelector, REQUIRED)
+  clusterSelector!: LabelSelector;
+}
+
+export class MemberBudgetStatus {
+  @Int('The generation that this status describes.') observedGeneration?: number;
+  @Int('How many member clusters the budget selects.') expected?: number;
+  @Int('How many of them are in service: healthy and not cordoned.') available?: number;
+  @Int('How many must stay in service.') required?: number;
+  @Int('How many more could be cordoned now.') disruptionsAllowed?: number;
+  @NestedList('Valid, SelectsClusters, Satisfiable and DisruptionAllowed.', Condition) conditions?: Condition[];
+  @Text('Changed by the hub to prove that its view of budgets is current.') barrier?: string;
+}
+
+export type MemberDisruptionBudget = Manifest<MemberBudgetSpec, MemberBudgetStatus>;

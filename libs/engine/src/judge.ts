@@ -1,0 +1,78 @@
+import type { Explanation } from '#api/kinds/eviction';
+import { listOf } from '#api/words';
+import { applicable, idOf, isEnforced, titleOf } from './budgets.js';
+import { censusOf, hasFailed, isUp, tally } from './census.js';
+import type { Reading, Refusal } from './rules/rule.js';
+import { bySeverity, rule, type Ruling } from './ruling.js';
+import type { Budget, Copy, Snapshot } from './snapshot.js';
+
+/** What all the budgets together say of one copy. */
+export interface Judgement {
+  readonly explanation: Explanation;
+  /** Of enforced budgets, the one to report first. */
+  readonly refusals: readonly Refusal[];
+  /** Budgets whose health gate has not been asked. Without refusals, the copy may go if they are open. */
+  readonly unasked: readonly Budget[];
+}
+
+/** `readings` are by budget id. */
+export function judge(
+  snapshot: Snapshot,
+  target: Copy,
+  nowMs: number,
+  readings?: ReadonlyMap<string, Reading>,
+): Judgement {
+  const rulings = applicable(snapshot).map((budget) =>
+    rule(snapshot, budget, target, nowMs, readings?.get(idOf(budget))),
+  );
+  const refusals = refusalsOf(rulings.filter(({ budget }) => isEnforced(budget)));
+  const warnings = refusalsOf(rulings.filter(({ budget }) => !isEnforced(budget))).map(({ message }) => message);
+  const unasked = rulings
+    .filter(({ budget, refusal }) => budget.rules.healthGate && !refusal && !readings?.has(idOf(budget)))
+    .map(({ budget }) => budget);
+
+  const { code, message } = refusals[0] ?? consent(snapshot, target, nowMs, rulings);
+  const others = rulings.filter(({ budget, refusal }) => refusal && refusal !== refusals[0] && isEnforced(budget));
+  const also = listOf(others.map(({ budget, standing }) => `${titleOf(budget)} (${standing.code ?? ''})`));
+  const explanation: Explanation = {
+    code,
+    message: also ? `${message}. Also refused by ${also}` : message,
+    ...(rulings.length > 0 && { budgets: rulings.map(({ standing }) => standing) }),
+    ...(warnings.length > 0 && { warnings }),
+  };
+  return { explanation, refusals, unasked };
+}
+
+function refusalsOf(rulings: readonly Ruling[]): Refusal[] {
+  return rulings.flatMap(({ refusal }) => refusal ?? []).sort(bySeverity);
+}
+
+/** "web keeps 2 of 3 clusters available" */
+export function whatRemains(snapshot: Snapshot, target: Copy, nowMs: number, minReadySeconds?: number): string {
+  const census = censusOf(snapshot, nowMs, minReadySeconds, target);
+  return `${snapshot.name} keeps ${tally(snapshot, census.up.size - (isUp(census, target) ? 1 : 0))}`;
+}
+
+function consent(
+  snapshot: Snapshot,
+  target: Copy,
+  nowMs: number,
+  rulings: readonly Ruling[],
+): Pick<Explanation, 'code' | 'message'> {
+  const rank = ({ budget, standing }: Ruling): number =>
+    standing.available - (standing.required ?? 0) + (isEnforced(budget) ? 0 : 2 ** 32);
+  const [tightest] = [...rulings].sort((a, b) => rank(a) - rank(b));
+  const remains = whatRemains(snapshot, target, nowMs, tightest?.budget.rules.minReadySeconds);
+  if (!tightest) return { code: 'NoBudget', message: `${remains}; no budget guards it` };
+
+  const { budget, standing, refusal } = tightest;
+  const demand = standing.required ? `requires ${standing.required}` : 'allows it';
+  const message = `${remains}; ${titleOf(budget)} ${refusal ? 'would refuse, but only warns' : demand}`;
+  const census = censusOf(snapshot, nowMs, budget.rules.minReadySeconds, target);
+  const state = census.down.find(({ copy }) => copy === target)?.state;
+  if (state === undefined) return { code: 'WithinBudget', message };
+  return {
+    code: hasFailed(census, target, nowMs) ? 'BindingFailed' : 'WithinBudget',
+    message: `${target.slot} is ${state}, so evicting it takes nothing away: ${message}`,
+  };
+}

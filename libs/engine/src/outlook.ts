@@ -1,0 +1,111 @@
+// What budgets would say if asked now. This is for people: no decision reads it.
+import type { BudgetStanding } from '#api/kinds/eviction';
+import { compareText } from '#api/words';
+import { titleOf } from './budgets.js';
+import { censusOf } from './census.js';
+import { isZero, requiredBy } from './count.js';
+import { reserve } from './ledger.js';
+import { nextChangeMs } from './next-change.js';
+import type { Refusal } from './rules/rule.js';
+import { windowState } from './rules/windows.js';
+import { bySeverity, rule, standingOf } from './ruling.js';
+import type { Budget, Copy, Snapshot } from './snapshot.js';
+
+export interface Headroom {
+  /** How many available copies could go now, one after another. A health gate counts as open, for one. */
+  readonly allowed: number;
+  /** Why none can, unless that is for want of copies. */
+  readonly refusal?: Refusal;
+}
+
+export function headroomOf(snapshot: Snapshot, budgets: readonly Budget[], nowMs: number): Headroom {
+  const minReadySeconds = Math.max(0, ...budgets.map(({ rules }) => rules.minReadySeconds ?? 0));
+  const census = censusOf(
+    snapshot,
+    nowMs,
+    minReadySeconds,
+    snapshot.copies.find(({ wanted }) => wanted),
+  );
+  const candidates = [...census.up.values()].sort((a, b) => compareText(a.slot, b.slot));
+  const alike = !budgets.some(({ rules }) => rules.zones ?? rules.partitions ?? rules.healthGate);
+
+  let [trial, allowed] = [snapshot, 0];
+  let first: Refusal | undefined;
+  for (const target of candidates) {
+    const rulings = budgets.map((budget) => rule(trial, budget, target, nowMs));
+    const [refusal] = rulings.flatMap((ruling) => ruling.refusal ?? []).sort(bySeverity);
+    first ??= refusal;
+    if (alike) {
+      // Every copy gets the same answer, so the first tells all.
+      allowed = refusal ? 0 : Math.min(candidates.length, ...rulings.map(({ standing }) => standing.allowed));
+      break;
+    }
+    if (refusal) continue;
+    trial = reserve(trial, { holder: target, target, verdict: { code: 'WithinBudget', message: '' } }, nowMs);
+    allowed++;
+  }
+  return allowed > 0 ? { allowed } : { allowed, refusal: first };
+}
+
+export interface Outlook extends Headroom {
+  readonly standing: BudgetStanding;
+  /** Why the budget would allow nothing even with every copy available. */
+  readonly never?: Refusal;
+  /** When time alone may change this. */
+  readonly recheckAtMs: number;
+}
+
+/** `mostCopies` is how many the placement has when whole. */
+export function outlookOf(snapshot: Snapshot, budget: Budget, mostCopies: number, nowMs: number): Outlook {
+  const { minReadySeconds, windows } = budget.rules;
+  const headroom = headroomOf(snapshot, [budget], nowMs);
+  const window = windows && windowState(windows, nowMs);
+  const timesMs = [headroom.refusal?.untilMs, window && 'untilMs' in window ? window.untilMs : undefined];
+  const census = censusOf(
+    snapshot,
+    nowMs,
+    minReadySeconds,
+    snapshot.copies.find(({ wanted }) => wanted),
+  );
+  return {
+    ...headroom,
+    standing: standingOf(budget, census),
+    never: headroom.allowed > 0 ? undefined : whyNever(snapshot, budget, mostCopies, nowMs),
+    recheckAtMs: Math.min(nextChangeMs(snapshot, nowMs), ...timesMs.map((ms) => ms ?? Infinity)),
+  };
+}
+
+/** What is wrong with the rules themselves, whatever they select. */
+export function faultOf(budget: Budget, nowMs: number): Refusal | undefined {
+  const { maxUnavailable, zones, partitions, windows } = budget.rules;
+  const window = windows && windowState(windows, nowMs);
+  if (window && 'fault' in window)
+    return { code: 'BudgetMisconfigured', message: `${titleOf(budget)} ${window.fault}` };
+  const limits = { '': maxUnavailable, 'zones.': zones?.maxUnavailable, 'partitions.': partitions?.maxUnavailable };
+  const [path] = Object.entries(limits).find(([, value]) => isZero(value)) ?? [];
+  if (path === undefined) return undefined;
+  return { code: 'BudgetExhausted', message: `${titleOf(budget)} sets ${path}maxUnavailable to 0; raise it` };
+}
+
+function whyNever(snapshot: Snapshot, budget: Budget, mostCopies: number, nowMs: number): Refusal | undefined {
+  const required = requiredBy(budget.rules, snapshot.expected);
+  const title = titleOf(budget);
+  if (typeof required !== 'number') {
+    return { code: 'BudgetMisconfigured', message: `${title}, which guards ${snapshot.name}, ${required.fault}` };
+  }
+  const fault = faultOf(budget, nowMs);
+  if (fault) return fault;
+  if (mostCopies > 0 && required >= mostCopies) {
+    const message = `${title} requires ${required} and ${snapshot.name} has at most ${mostCopies}; lower it or add copies`;
+    return { code: 'BudgetExhausted', message };
+  }
+
+  // Where the copies stand tells something only once all of them are placed.
+  const healed = (copy: Copy): Copy => ({ ...copy, host: 'Healthy', servingSinceMs: 0, failedAtMs: undefined });
+  const copies = snapshot.copies
+    .filter(({ wanted, leaving, host }) => wanted && !leaving && host !== 'Gone')
+    .map(healed);
+  if (copies.length < mostCopies) return undefined;
+  const timeless = { ...budget, rules: { ...budget.rules, windows: undefined, healthGate: undefined } };
+  return headroomOf({ ...snapshot, copies, ledger: {} }, [timeless], nowMs).refusal;
+}

@@ -1,0 +1,57 @@
+import type { BudgetRules } from '#api/kinds/budget';
+import type { LedgerEntries } from '#api/kinds/ledger';
+import type { Labels } from '#api/object';
+
+export type Health = 'Healthy' | 'Unhealthy' | 'Silent' | 'Leaving' | 'Gone';
+
+/** One thing that can be disrupted. The rules do not know whether it is a binding or a whole cluster. */
+export interface Copy {
+  readonly name: string;
+  readonly uid: string;
+  readonly version: string;
+  /** Where it runs. Copies in one slot count as one. */
+  readonly slot: string;
+  /** The health of what it runs on. */
+  readonly host: Health;
+  /** Its deletion has started. */
+  readonly leaving: boolean;
+  /** Something has been delivered. */
+  readonly placed: boolean;
+  /** False once the scheduler means to remove it. */
+  readonly wanted: boolean;
+  /** Set while it says that it serves. */
+  readonly servingSinceMs?: number;
+  /** From when it counts as failed, which may be ahead. */
+  readonly failedAtMs?: number;
+  /** Why it does not serve, completing "it is …". */
+  readonly trouble?: string;
+}
+
+export interface Budget {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly generation: number;
+  readonly rules: BudgetRules;
+  /** KubeFleet's controller must agree as well. */
+  readonly fromKubeFleet?: boolean;
+}
+
+/** All that a decision may look at. Never changed once made, so what is derived from it can be kept. */
+export interface Snapshot {
+  /** What is guarded, as messages name it. */
+  readonly name: string;
+  readonly state: 'Present' | 'Deleting' | 'Absent';
+  /** Unset where there is no target number of copies. */
+  readonly expected?: number;
+  readonly copies: readonly Copy[];
+  /** Every budget that selects it, fallbacks included. */
+  readonly budgets: readonly Budget[];
+  readonly ledger: LedgerEntries;
+  /** Undefined for a slot that has left the fleet. */
+  readonly labelsOf: (slot: string) => Labels | undefined;
+}
+
+export function isDead(host: Health): boolean {
+  return host === 'Silent' || host === 'Gone';
+}

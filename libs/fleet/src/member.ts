@@ -1,0 +1,49 @@
+import type { Labels, Stored } from '#api/object';
+import type { Health } from '#engine/snapshot';
+import type { MemberCluster, Taint } from './kinds.js';
+
+export interface MemberFacts {
+  readonly name: string;
+  readonly uid: string;
+  readonly version: string;
+  readonly labels: Labels;
+  readonly taints: readonly Taint[];
+  readonly deleting: boolean;
+  readonly hasStatus: boolean;
+  readonly heartbeatMs?: number;
+  readonly joined: boolean;
+  /** Unset while the Healthy condition is True. */
+  readonly unhealthySinceMs?: number;
+}
+
+/** How long KubeFleet's scheduler bears with a missing heartbeat or bad health. */
+const GRACE_MS = 5 * 60_000;
+
+export function readMember({ metadata, spec, status }: Stored<MemberCluster>): MemberFacts {
+  const agent = status?.agentStatus?.find(({ type }) => type === 'MemberAgent');
+  const [joined, healthy] = ['Joined', 'Healthy'].map((name) => agent?.conditions?.find(({ type }) => type === name));
+  return {
+    name: metadata.name,
+    uid: metadata.uid,
+    version: metadata.resourceVersion,
+    labels: metadata.labels ?? {},
+    taints: spec.taints ?? [],
+    deleting: metadata.deletionTimestamp !== undefined,
+    hasStatus: Object.keys(status ?? {}).length > 0,
+    heartbeatMs: Date.parse(agent?.lastReceivedHeartbeat ?? '') || undefined,
+    joined: joined?.status === 'True',
+    unhealthySinceMs: healthy?.status === 'True' ? undefined : Date.parse(healthy?.lastTransitionTime ?? '') || 0,
+  };
+}
+
+export function healthAt({ deleting, heartbeatMs, joined, unhealthySinceMs }: MemberFacts, atMs: number): Health {
+  if (deleting) return 'Leaving';
+  if (heartbeatMs === undefined || atMs - heartbeatMs > GRACE_MS) return 'Silent';
+  return !joined || atMs - (unhealthySinceMs ?? Infinity) > GRACE_MS ? 'Unhealthy' : 'Healthy';
+}
+
+/** When the member's health next changes if it reports nothing more. Infinity if it does not. */
+export function healthChangesAtMs({ heartbeatMs, unhealthySinceMs }: MemberFacts, nowMs: number): number {
+  const timesMs = [heartbeatMs, unhealthySinceMs].map((ms) => (ms ?? Infinity) + GRACE_MS + 1);
+  return Math.min(...timesMs.filter((ms) => ms > nowMs));
+}

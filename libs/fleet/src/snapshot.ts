@@ -1,0 +1,35 @@
+import type { DisruptionLedger } from '#api/kinds/ledger';
+import type { Stored } from '#api/object';
+import { entriesOf } from '#engine/ledger';
+import type { Snapshot } from '#engine/snapshot';
+import type { BindingFacts } from './binding.js';
+import type { BudgetFacts } from './budget.js';
+import type { Fleet } from './fleet.js';
+import type { PlacementFacts } from './placement.js';
+
+/** Parts that were read directly, and stand in for what the fleet holds. A key set to undefined means "there is none". */
+export interface DirectReads {
+  placement?: PlacementFacts;
+  bindings?: readonly BindingFacts[];
+  ledger?: Stored<DisruptionLedger>;
+  kubeFleetBudget?: BudgetFacts;
+}
+
+export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: DirectReads = {}): Snapshot {
+  const placement = 'placement' in direct ? direct.placement : fleet.placements.get(key);
+  const ledger = 'ledger' in direct ? direct.ledger : placement && fleet.ledgers.get(placement.uid);
+  let budgets = placement ? fleet.budgetsOf(placement) : [];
+  if ('kubeFleetBudget' in direct) {
+    budgets = budgets.filter(({ fromKubeFleet }) => !fromKubeFleet).concat(direct.kubeFleetBudget ?? []);
+  }
+  const bindings = direct.bindings ?? fleet.bindings.by('placement', key);
+  return {
+    name: key,
+    state: !placement ? 'Absent' : placement.deleting ? 'Deleting' : 'Present',
+    expected: placement?.expected,
+    copies: bindings.map((binding) => ({ ...binding, host: fleet.healthOf(binding.slot, nowMs) })),
+    budgets,
+    ledger: entriesOf(ledger?.spec ?? {}),
+    labelsOf: (cluster) => fleet.members.get(cluster)?.labels ?? (fleet.members.size === 0 ? {} : undefined),
+  };
+}

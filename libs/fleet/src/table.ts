@@ -1,0 +1,62 @@
+const NONE: ReadonlyMap<string, never> = new Map<string, never>();
+
+/** Rows by key, which can also be looked up by the named indexes. */
+export class Table<Row, Index extends string = never> {
+  private readonly rows = new Map<string, Row>();
+  private readonly indexes = new Map<
+    Index,
+    { of: (row: Row) => string | undefined; groups: Map<string, Map<string, Row>> }
+  >();
+
+  /** A row is left out of an index whose function gives undefined. */
+  constructor(indexes: Record<Index, (row: Row) => string | undefined>) {
+    for (const name of Object.keys(indexes) as Index[])
+      this.indexes.set(name, { of: indexes[name], groups: new Map() });
+  }
+
+  get size(): number {
+    return this.rows.size;
+  }
+
+  get(key: string): Row | undefined {
+    return this.rows.get(key);
+  }
+
+  values(): IterableIterator<Row> {
+    return this.rows.values();
+  }
+
+  by(index: Index, value: string): Row[] {
+    return [...(this.indexes.get(index)?.groups.get(value) ?? NONE).values()];
+  }
+
+  has(index: Index, value: string): boolean {
+    return this.indexes.get(index)?.groups.has(value) ?? false;
+  }
+
+  /** The values that the index holds. */
+  groups(index: Index): string[] {
+    return [...(this.indexes.get(index)?.groups ?? NONE).keys()];
+  }
+
+  /** Undefined removes the row. Gives the row that was there. */
+  set(key: string, row: Row | undefined): Row | undefined {
+    const old = this.rows.get(key);
+    if (row === undefined) this.rows.delete(key);
+    else this.rows.set(key, row);
+    for (const { of, groups } of this.indexes.values()) {
+      const [from, to] = [old === undefined ? undefined : of(old), row === undefined ? undefined : of(row)];
+      if (from !== undefined && from !== to) {
+        groups.get(from)?.delete(key);
+        if (groups.get(from)?.size === 0) groups.delete(from);
+      }
+      if (row !== undefined && to !== undefined)
+        groups.set(to, (groups.get(to) ?? new Map<string, Row>()).set(key, row));
+    }
+    return old;
+  }
+
+  copyFrom(other: Table<Row, Index>): void {
+    for (const [key, row] of other.rows) this.set(key, row);
+  }
+}
