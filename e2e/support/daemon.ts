@@ -1,0 +1,50 @@
+// Servers that a test starts on loopback.
+import { spawn, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer, type AddressInfo } from 'node:net';
+import { eventually } from './eventually.js';
+
+export function binary(name: 'apiServer' | 'etcd' | 'kubectl' | 'initdb' | 'postgres'): string {
+  const found = process.env.UNMOOR_TEST_BINARIES;
+  if (!found) throw new Error('a test that starts a server must be named *.kubernetes.test.ts or *.both.test.ts');
+  return JSON.parse(found)[name];
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export interface Daemon {
+  stop(signal?: NodeJS.Signals): Promise<void>;
+}
+
+/** Resolves once `ready` holds. Fails with the end of the server's log if it exits first. */
+export async function startDaemon(
+  command: string,
+  args: string[],
+  ready: () => Promise<unknown>,
+  options: SpawnOptions = {},
+): Promise<Daemon> {
+  const child = spawn(command, args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+  let log = '';
+  let running = true;
+  child.stderr.on('data', (chunk) => (log = `${log}${chunk}`.slice(-4000)));
+  child.on('error', (error) => (log += error.message));
+  const closed = new Promise((resolve) => child.on('close', resolve)).then(() => (running = false));
+  const stop = async (signal: NodeJS.Signals = 'SIGKILL') => {
+    child.kill(signal);
+    await closed;
+  };
+  try {
+    const state = await eventually(async () => (running ? (await ready()) !== false : 'exited'), { timeoutMs: 80_000 });
+    if (state === 'exited') throw new Error('it exited');
+  } catch (cause) {
+    await stop();
+    throw new Error(`${command} did not start:\n${log}`, { cause });
+  }
+  return { stop };
+}

@@ -1,0 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Repeats `check` until it neither throws nor returns false, and gives its result. */
+export async function eventually<T>(check: () => T | Promise<T>, { timeoutMs = 30_000 } = {}): Promise<T> {
+  const deadlineMs = performance.now() + timeoutMs;
+  for (let delayMs = 5; ; delayMs = Math.min(delayMs * 1.5, 100)) {
+    try {
+      const result = await check();
+      if (result === false) throw new Error(`still false after ${timeoutMs} ms: ${check.toString()}`);
+      return result;
+    } catch (error) {
+      if (performance.now() > deadlineMs) throw error;
+    }
+    await sleep(delayMs);
+  }
+}

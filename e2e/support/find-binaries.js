@@ -1,0 +1,51 @@
+// Jest's global setup for the kubernetes project: finds or installs the servers that its tests start.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
+const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const PATH = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+
+/** The path of each program, if the directories hold them all. */
+function locate(programs, directories) {
+  const paths = programs.map((program) => directories.map((directory) => join(directory, program)).find(existsSync));
+  return paths.includes(undefined) ? undefined : paths;
+}
+
+function install(name, programs, packages, otherwise) {
+  const prefix = join(CACHE, name);
+  const installed = () => locate(programs, [join(prefix, 'bin')]);
+  if (!installed() && locate(['micromamba'], PATH)) {
+    process.stderr.write(`\nInstalling ${packages.join(', ')} from conda-forge into ${prefix}\n`);
+    const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+    execFileSync('micromamba', [...args, ...packages], { stdio: ['ignore', 2, 2] });
+  }
+  const paths = installed();
+  if (paths) return paths;
+  throw new Error(`These tests need ${programs.join(', ')}. Install micromamba, which fetches them, or ${otherwise}.`);
+}
+
+function findKubernetes() {
+  const programs = ['kube-apiserver', 'etcd', 'kubectl'];
+  const assets = process.env.KUBEBUILDER_ASSETS;
+  const found = locate(programs, assets ? [assets] : PATH);
+  if (assets && !found) throw new Error(`KUBEBUILDER_ASSETS (${assets}) must hold ${programs.join(', ')}.`);
+  const packages = ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'];
+  const otherwise = 'put them on PATH, or set KUBEBUILDER_ASSETS=$(setup-envtest use 1.34 -p path)';
+  return found ?? install('kubernetes', programs, packages, otherwise);
+}
+
+function findPostgres() {
+  const programs = ['initdb', 'postgres'];
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  const found = locate(programs, [...PATH, ...versions.map((version) => join(DEBIAN_POSTGRES, version, 'bin'))]);
+  return found ?? install('postgresql', programs, ['postgresql'], 'install the postgresql package');
+}
+
+export default function findBinaries() {
+  const [apiServer, etcd, kubectl] = findKubernetes();
+  const [initdb, postgres] = findPostgres();
+  process.env.UNMOOR_TEST_BINARIES = JSON.stringify({ apiServer, etcd, kubectl, initdb, postgres });
+}

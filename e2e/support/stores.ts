@@ -1,0 +1,123 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll } from '@jest/globals';
+import { DEFINITIONS } from '#api/definitions';
+import { unless } from '#api/errors';
+import { SECRET, type Kind } from '#api/kind';
+import { KUBEFLEET_KINDS } from '#fleet/kinds';
+import type { KubernetesStore } from '#store/kubernetes/store';
+import { memoryStore } from '#store/local/memory';
+import { listAll, type Store } from '#store/port';
+import { startApiServer, type ApiServer, type ApiServerOptions } from './api-server.js';
+import { eventually } from './eventually.js';
+
+/** Which Jest project is running. */
+export const MODE: 'embedded' | 'kubernetes' = (globalThis as any).STORE;
+
+const KINDS: readonly Kind[] = [...DEFINITIONS.map(({ kind }) => kind), ...KUBEFLEET_KINDS, SECRET];
+
+export function kindOf(manifest: { kind: string }): Kind<any> {
+  const kind = KINDS.find((known) => known.kind === manifest.kind);
+  if (!kind) throw new Error(`no kind is named ${manifest.kind}`);
+  return kind;
+}
+
+async function putOne(store: Store, manifest: any): Promise<any> {
+  const kind = kindOf(manifest);
+  const { name, namespace, deletionTimestamp } = manifest.metadata;
+  // A running hub may write between our read and our write.
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const current = name && (await store.get(kind, { name, namespace }));
+    const { labels, annotations, finalizers = current?.metadata?.finalizers } = manifest.metadata;
+    const write = current
+      ? store.update(kind, { ...manifest, metadata: { ...current.metadata, labels, annotations, finalizers } })
+      : store.create(kind, manifest);
+    let stored = await unless(write, 'Conflict', 'AlreadyExists');
+    if (stored && manifest.status) {
+      stored = await unless(store.updateStatus(kind, { ...stored, status: manifest.status }), 'Conflict');
+    }
+    if (!stored) continue;
+    if (!deletionTimestamp) return stored;
+    await store.delete(kind, stored.metadata);
+    return store.get(kind, stored.metadata);
+  }
+  throw new Error(`${manifest.kind} ${name} keeps changing`);
+}
+
+/**
+ * Creates or replaces objects with their status, and gives them as stored. Objects of one kind that follow each
+ * other are written together. One with a deletionTimestamp is then deleted, so it needs a finalizer to stay.
+ */
+export async function putInto(store: Store, ...manifests: any[]): Promise<any[]> {
+  const all = manifests.flat();
+  if (store.mode === 'kubernetes') {
+    for (const name of new Set(all.map(({ metadata }) => metadata.namespace).filter(Boolean))) {
+      const created = (store as KubernetesStore).request('POST', '/api/v1/namespaces', { metadata: { name } });
+      await unless(created, 'AlreadyExists');
+    }
+  }
+  const stored: any[] = [];
+  while (stored.length < all.length) {
+    const rest = all.slice(stored.length, stored.length + 100);
+    const end = rest.findIndex(({ kind }) => kind !== rest[0].kind);
+    stored.push(...(await Promise.all(rest.slice(0, end < 0 ? undefined : end).map((one) => putOne(store, one)))));
+  }
+  return stored;
+}
+
+/** Removes every object, whatever its finalizers. */
+export async function wipe(store: Store): Promise<void> {
+  const wipeKind = async (kind: Kind) => {
+    const objects = (await unless(listAll(store, kind), 'NotInstalled')) ?? [];
+    const remove = async ({ metadata }: (typeof objects)[number]) => {
+      if (metadata.finalizers) await store.patch(kind, metadata, { metadata: { finalizers: null } });
+      await store.delete(kind, metadata);
+    };
+    await Promise.all(objects.map((object) => unless(remove(object), 'NotFound')));
+    return objects.length;
+  };
+  await eventually(async () => (await Promise.all(KINDS.map(wipeKind))).every((found) => found === 0));
+}
+
+export interface StoreUnderTest {
+  store: Store;
+  /** In the kubernetes project only. */
+  api: ApiServer;
+  put: (...manifests: any[]) => Promise<any[]>;
+}
+
+/**
+ * One store for a test file or a `describe`, emptied after each test: an API server or a SQLite file, by project.
+ * Its fields are set in `beforeAll`.
+ */
+export function useStore(options: ApiServerOptions & { inMemory?: boolean } = {}): StoreUnderTest {
+  const fixture = { put: (...manifests) => putInto(fixture.store, ...manifests) } as StoreUnderTest;
+  const cleanups: (() => unknown)[] = [];
+  beforeAll(async () => {
+    if (options.inMemory) {
+      fixture.store = memoryStore({ now: Date.now, random: Math.random });
+    } else if (MODE === 'kubernetes') {
+      // Each driver is slow to load, so only the one in use is.
+      const [api, { connectKubernetes }] = await Promise.all([
+        startApiServer(options),
+        import('#store/kubernetes/store'),
+      ]);
+      cleanups.push(api.stop);
+      Object.assign(fixture, { api, store: await connectKubernetes({ kubeconfig: api.kubeconfig }) });
+    } else {
+      const { openDatabase } = await import('#store/sql/database');
+      const directory = mkdtempSync(join(tmpdir(), 'unmoor-db-'));
+      cleanups.push(() => rmSync(directory, { recursive: true }));
+      const database = await openDatabase(join(directory, 'test.db'), { exclusive: true });
+      cleanups.push(() => database.close());
+      fixture.store = await database.store();
+    }
+    cleanups.push(() => fixture.store.close());
+  });
+  afterEach(() => wipe(fixture.store));
+  afterAll(async () => {
+    for (const cleanup of cleanups.reverse()) await cleanup();
+  });
+  return fixture;
+}

@@ -1,0 +1,13 @@
+import { expect } from '@jest/globals';
+import type { Reason } from '#api/errors';
+import type { Document } from '#store/port';
+import { kindOf } from '../../../e2e/support/stores.js';
+
+export function documents(...manifests: any[]): Document[] {
+  return manifests.map((object, index) => ({ kind: kindOf(object), object, source: `in.yaml, document ${index + 1}` }));
+}
+
+/** For `rejects.toMatchObject`. */
+export function failure(reason: Reason, words: string | RegExp = '') {
+  return { reason, message: typeof words === 'string' ? expect.stringContaining(words) : expect.stringMatching(words) };
+}
