@@ -1,4 +1,4 @@
-import { nextFiring } from '../cron.js';
+import { nextFiring, timeZoneFault } from '../cron.js';
 import { Count, Int, notBoth, NestedList, Nested, REQUIRED, Rules, Text, type IntOrPercent } from '../schema/fields.js';
 import { LABEL_KEY, type Format } from '../schema/formats.js';
 
@@ -34,12 +34,19 @@ function scheduleFault(window: Window): string | undefined {
   return typeof next === 'number' ? undefined : next.fault;
 }
 
+/** Node finds "Europe/berlin", but the API server does not. */
+function isMiscased(timeZone: string): boolean {
+  if (timeZoneFault(timeZone)) return false;
+  const proper = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+  return proper !== timeZone && proper.toLowerCase() === timeZone.toLowerCase();
+}
+
 @Rules<Window>(
   {
     // Looking the zone up fails the rule if the API server does not know it.
-    cel: "!has(self.timeZone) || timestamp('2024-01-01T00:00:00Z').getHours(self.timeZone) >= 0",
+    cel: "!has(self.timeZone) || (self.timeZone != 'Local' && timestamp(0).getHours(self.timeZone) >= 0)",
     message: 'timeZone must be an IANA time zone such as Europe/Berlin',
-    holds: () => true, // The next rule reads the zone too.
+    holds: ({ timeZone }) => timeZone === undefined || !isMiscased(timeZone), // The next rule reads the zone too.
   },
   { message: (window) => scheduleFault(window) ?? '', holds: (window) => scheduleFault(window) === undefined },
 )

@@ -4,7 +4,7 @@ import { IsDefined, IsOptional, isRFC3339, ValidateBy, ValidateNested } from 'cl
 import { isRecord } from '../object.js';
 import { didYouMean } from '../suggest.js';
 import { clip } from '../words.js';
-import { LABEL_KEY, matcherOf, PROSE, type Format } from './formats.js';
+import { LABEL_KEY, matcherOf, NAME, PROSE, type Format } from './formats.js';
 import { descriptionOf, type CrossRule, type JsonSchema, type Shape } from './shape.js';
 
 export const MAX_INT = 2 ** 31 - 1;
@@ -98,6 +98,7 @@ export function TextMap(description: string, format: Format, maxProperties?: num
     for (const [key, item] of entries) {
       const [keyFault, valueFault] = [checkKey(key), checkValue(item)];
       if (keyFault) return `has a key that ${keyFault}`;
+      if (key.indexOf('/') > NAME.maxLength) return `has a key with over ${NAME.maxLength} characters before its "/"`;
       if (valueFault) return `"${key}" ${valueFault}`;
     }
     return undefined;
