@@ -88,7 +88,12 @@ export class Credentials {
   async replace(refused: Access): Promise<boolean> {
     const differs = (): boolean => identityOf(this.access) !== identityOf(refused);
     await this.reading?.catch(() => undefined);
-    if (!differs()) await this.read(true);
+    try {
+      if (!differs()) await this.read(true);
+    } catch (error) {
+      // A caller must not take a bad kubeconfig for a bad object.
+      throw new ApiError('Unauthorized', `the API server refused our credentials, and ${messageOf(error)}`);
+    }
     return differs();
   }
 

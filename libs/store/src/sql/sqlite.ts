@@ -1,5 +1,6 @@
 import { open, realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import sqlite3 from 'sqlite3';
 import { DataSource } from 'typeorm';
 import { ApiError, messageOf } from '#api/errors';
@@ -10,6 +11,7 @@ import { migrate, schemaOptions } from './migrate.js';
 export const IN_MEMORY = ':memory:';
 const BUSY_TIMEOUT_MS = 2000;
 const LOCK_TIMEOUT_MS = 200;
+const WAL_RETRY_MS = 50;
 
 const TROUBLES: Readonly<Record<string, string>> = {
   BUSY: 'is locked by another program; end that program or its transaction',
@@ -25,6 +27,10 @@ function explain(file: string, error: unknown): ApiError {
   const code = /SQLITE_([A-Z]+)/.exec(messageOf(error))?.[1] ?? '';
   if (code === 'NOTADB') return new ApiError('Invalid', `${file} is not a SQLite database; give another file`);
   return new ApiError('Unavailable', `the database ${file} ${TROUBLES[code] ?? `failed: ${messageOf(error)}`}`);
+}
+
+function isBusy(error: unknown): boolean {
+  return messageOf(error).includes('SQLITE_BUSY');
 }
 
 function connect(database: string, busyTimeout: number, schema: object = {}): Promise<DataSource> {
@@ -57,8 +63,22 @@ async function lockBeside(file: string): Promise<DataSource> {
     return lock;
   } catch (error) {
     await lock.destroy();
-    if (!messageOf(error).includes('SQLITE_BUSY')) throw explain(lockFile, error);
+    if (!isBusy(error)) throw explain(lockFile, error);
     throw new ApiError('Conflict', `another unmoor hub is using the database ${file}; stop it, or give another file`);
+  }
+}
+
+/** This switch fails at once, whatever the busy timeout, while another hub is opening the file. */
+async function useWal(source: DataSource): Promise<void> {
+  const deadlineMs = performance.now() + BUSY_TIMEOUT_MS;
+  for (;;) {
+    try {
+      await source.query('PRAGMA journal_mode = WAL');
+      return;
+    } catch (error) {
+      if (!isBusy(error) || performance.now() > deadlineMs) throw error;
+      await sleep(WAL_RETRY_MS);
+    }
   }
 }
 
@@ -76,7 +96,7 @@ export async function openSqlite(file: string, exclusive: boolean): Promise<Conn
     }
     if (exclusive && file !== IN_MEMORY) lock = await lockBeside(file);
     await migrate(connection, file);
-    await source.query('PRAGMA journal_mode = WAL');
+    await useWal(source);
     await source.query('PRAGMA synchronous = FULL');
     return connection;
   } catch (error) {
