@@ -15,6 +15,12 @@ export interface Seen {
 /** Text that the path must contain, such as a plural, or any test. Unset matches all. */
 export type Match = string | ((seen: Seen) => boolean);
 
+/** The next `times` requests that match. */
+interface Which {
+  times?: number;
+  match?: Match;
+}
+
 interface Watch {
   seen: Seen;
   response: ServerResponse;
@@ -113,19 +119,19 @@ export class DelayingProxy {
   }
 
   /** Answers the next requests with this code, and does not pass them on. */
-  refuse(code: number, { times = 1, match = '' as Match, headers = {} } = {}): void {
+  refuse(code: number, { times = 1, match = '', headers = {} }: Which & { headers?: object } = {}): void {
     this.inject(match, times, (response) => {
       response.writeHead(code, { 'content-type': 'application/json', ...headers });
       response.end(JSON.stringify(status(code, 'Refused')));
     });
   }
 
-  throttle({ times = 1, match = '' as Match, retryAfterSeconds = 1 } = {}): void {
-    this.refuse(429, { times, match, headers: { 'retry-after': retryAfterSeconds } });
+  throttle({ retryAfterSeconds = 1, ...which }: Which & { retryAfterSeconds?: number } = {}): void {
+    this.refuse(429, { ...which, headers: { 'retry-after': retryAfterSeconds } });
   }
 
   /** The next requests take effect, but their connections break before the reply. */
-  loseReplies({ times = 1, match = '' as Match } = {}): void {
+  loseReplies({ times = 1, match = '' }: Which = {}): void {
     this.inject(match, times, (response, forward) => forward(() => response.destroy()));
   }
 

@@ -1,0 +1,276 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect as connectTcp, type AddressInfo } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { BUDGET, EVICTION, type Kind } from '#api/kind';
+import { BINDING, KUBEFLEET_EVICTION } from '#fleet/kinds';
+import { connectKubernetes, type KubernetesStore, type Timeouts } from '#store/kubernetes/store';
+import { listAll } from '#store/port';
+import { startDelayingProxy, type DelayingProxy } from '../../../e2e/support/delaying-proxy.js';
+import { eventually } from '../../../e2e/support/eventually.js';
+import { binding, budget, clusterNames, condition, eviction } from '../../../e2e/support/objects.js';
+import { useStore } from '../../../e2e/support/stores.js';
+import { documents, failure } from './documents.js';
+
+const hub = useStore({ crds: ['unmoor', 'small-kubefleet'] });
+const WEB = { name: 'web' };
+const web = budget('web', { minAvailable: 1 });
+const stores: KubernetesStore[] = [];
+let proxy: DelayingProxy;
+
+beforeAll(async () => void (proxy = await startDelayingProxy(hub.api)));
+afterAll(() => proxy.stop());
+afterEach(async () => {
+  await Promise.all(stores.splice(0).map((store) => store.close()));
+  await eventually(() => proxy.openWatches() === 0);
+  proxy.reset();
+});
+
+async function connect(kubeconfig = proxy.kubeconfig, timeouts: Partial<Timeouts> = {}) {
+  const store = await connectKubernetes({ kubeconfig }, timeouts);
+  stores.push(store);
+  return store;
+}
+
+/** Resolves once the watch is open. `ended` gives its error, if any. */
+async function watch(store: KubernetesStore, kind: Kind = BUDGET) {
+  const [changes, open] = [[] as any[], proxy.openWatches()];
+  const { version } = await store.list(kind);
+  const watching = store.watch(kind, version, (change) => changes.push(change), new AbortController().signal);
+  const ended = watching.catch((error: unknown) => error);
+  await eventually(() => proxy.openWatches() > open);
+  return { changes, ended };
+}
+
+function file(name: string, text: string): string {
+  writeFileSync(join(hub.api.directory, name), text, { mode: 0o700 });
+  return join(hub.api.directory, name);
+}
+
+function edited(edit: (parts: { config: any; cluster: any; user: any }) => unknown): string {
+  const config = JSON.parse(readFileSync(hub.api.kubeconfig, 'utf8'));
+  edit({ config, cluster: config.clusters[0].cluster, user: config.users[0] });
+  return file('edited', JSON.stringify(config));
+}
+
+async function whoAmI(store: KubernetesStore): Promise<string> {
+  const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
+  return (await store.request<any>('POST', path, { kind: 'SelfSubjectReview' })).status.userInfo.username;
+}
+
+describe('requests', () => {
+  test('one connection is reused, also when credentials are read again', async () => {
+    const store = await connect(proxy.kubeconfig, { credentialsMs: 0 });
+    for (let i = 0; i < 20; i++) await store.get(BUDGET, WEB);
+    expect([proxy.count(), proxy.connections]).toEqual([20, 1]);
+  });
+
+  test('connections are bounded, and watches take none from requests', async () => {
+    const store = await connect();
+    for (let i = 0; i < 33; i++) await watch(store);
+    await Promise.all(clusterNames(200).map((name) => store.get(BUDGET, { name })));
+    expect(proxy.connections).toBe(33 + 32);
+  });
+
+  test('429 is retried after the time it names, a bounded number of times', async () => {
+    const store = await connect();
+    proxy.throttle({ retryAfterSeconds: 2 });
+    const startMs = performance.now();
+    await store.create(BUDGET, web);
+    expect(performance.now() - startMs).toBeGreaterThan(1900);
+    proxy.throttle({ times: 100, retryAfterSeconds: 0 });
+    await expect(store.get(BUDGET, WEB)).rejects.toMatchObject(failure('Unavailable', 'overloaded'));
+    expect(proxy.count()).toBe(2 + 5);
+  });
+
+  test('a write whose reply is lost is not sent again, but a read is', async () => {
+    const store = await connect();
+    await store.list(BUDGET);
+    proxy.loseReplies();
+    await expect(store.create(BUDGET, web)).rejects.toMatchObject(failure('Unavailable'));
+    expect(proxy.count(({ method }) => method === 'POST')).toBe(1);
+    await store.list(BUDGET);
+    proxy.loseReplies();
+    expect(await store.get(BUDGET, WEB)).toMatchObject(web);
+  });
+
+  test('a request that gets no answer times out', async () => {
+    proxy.latencyMs = 1000;
+    const store = await connect(proxy.kubeconfig, { requestMs: 100 });
+    await expect(store.get(BUDGET, WEB)).rejects.toMatchObject(failure('Unavailable', 'no answer within 0.1 seconds'));
+  });
+
+  test.each([
+    [{ ...BUDGET, plural: 'nothings' }, 'unmoor crds | kubectl apply'],
+    [{ ...BINDING, apiVersion: 'missing.kubernetes-fleet.io/v1' }, 'install KubeFleet'],
+  ])('a missing CRD is never taken for an absent object: %#', async (kind: Kind, fix) => {
+    const { store } = hub;
+    const watching = store.watch(kind, '1', () => undefined, new AbortController().signal);
+    const calls = [store.get(kind, WEB), store.delete(kind, WEB), store.list(kind), store.create(kind, web), watching];
+    await Promise.all(calls.map((call) => expect(call).rejects.toMatchObject(failure('NotInstalled', fix))));
+  });
+
+  test('an API server that is down is named, and is used again once it is back', async () => {
+    const { ended } = await watch(await connect());
+    await hub.put(web);
+    await hub.api.kill();
+    await expect(hub.store.list(BUDGET)).rejects.toMatchObject(
+      failure('Unavailable', `cannot reach the API server at ${hub.api.url}`),
+    );
+    expect(await ended).toMatchObject(failure('Unavailable'));
+    await hub.api.restart();
+    expect(await hub.store.get(BUDGET, WEB)).toMatchObject(web);
+  });
+});
+
+describe('watches', () => {
+  test('held events arrive on release, while requests pass', async () => {
+    const store = await connect();
+    const { changes } = await watch(store, BINDING);
+    proxy.holdWatches(BINDING.plural);
+    const [stored] = await hub.put(binding('web', 'c1'));
+    await eventually(() => proxy.held() > 0);
+    expect([await store.get(BINDING, stored.metadata), changes]).toEqual([stored, []]);
+    proxy.releaseWatches();
+    await eventually(() => expect(changes).toContainEqual({ type: 'Put', object: stored }));
+  });
+
+  test('410 is Expired, as an event and as a status', async () => {
+    const store = await connect();
+    const { ended } = await watch(store);
+    proxy.expireWatches();
+    expect(await ended).toMatchObject(failure('Expired'));
+    for (const refused of [false, true]) {
+      if (refused) proxy.refuse(410);
+      const old = store.watch(BUDGET, '1', () => undefined, new AbortController().signal);
+      await expect(old).rejects.toMatchObject(failure('Expired', refused ? 'proxy' : 'too old'));
+    }
+  });
+
+  test('the server ends a quiet watch, after a bookmark', async () => {
+    const { changes, ended } = await watch(await connect(proxy.kubeconfig, { watchSeconds: 4 }));
+    await hub.put(web);
+    expect(await ended).toBeUndefined();
+    expect(changes.at(-1)).toEqual({ type: 'Bookmark', version: expect.stringMatching(/^\d+$/) });
+  });
+
+  test('a watch that goes silent or is cut fails, and closing the store ends one', async () => {
+    const silent = await watch(await connect(proxy.kubeconfig, { watchSeconds: 2, watchGraceMs: 100 }));
+    proxy.silenceWatches();
+    expect(await silent.ended).toMatchObject(failure('Unavailable', 'went silent'));
+    const store = await connect();
+    await eventually(() => proxy.openWatches() === 0);
+    const cut = await watch(store);
+    proxy.cutWatches();
+    expect(await cut.ended).toMatchObject(failure('Unavailable', 'broke'));
+    await eventually(() => proxy.openWatches() === 0);
+    const closed = await watch(store);
+    await store.close();
+    expect(await closed.ended).toBeUndefined();
+  });
+});
+
+describe('credentials', () => {
+  test('a refused token is read again from its file or its kubeconfig', async () => {
+    const fromFile = await connect(hub.api.writeKubeconfig({ tokenFile: file('token', 'revoked') }));
+    const path = hub.api.writeKubeconfig({ token: 'revoked' });
+    const fromConfig = await connect(path);
+    await expect(whoAmI(fromFile)).rejects.toMatchObject(failure('Unauthorized', 'refused our credentials'));
+    file('token', `${hub.api.tokenOf('alice')}\n`);
+    hub.api.writeKubeconfig({ path, user: 'bob' });
+    expect([await whoAmI(fromFile), await whoAmI(fromConfig)]).toEqual(['alice', 'bob']);
+  });
+
+  test('credentials are read again before they fail, and a half-written file is passed over', async () => {
+    const path = hub.api.writeKubeconfig({ user: 'alice' });
+    const store = await connect(path, { credentialsMs: 0 });
+    writeFileSync(path, '{"clus');
+    for (let i = 0; i < 3; i++) expect(await whoAmI(store)).toBe('alice');
+    hub.api.writeKubeconfig({ path, user: 'bob' });
+    await eventually(async () => (await whoAmI(store)) === 'bob');
+  });
+
+  test('an exec plugin beside the kubeconfig is run, and its failure is shown', async () => {
+    const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin' };
+    const path = edited(({ user }) => (user.user = { exec }));
+    file('plugin', `#!/bin/sh\necho '${JSON.stringify({ status: { token: hub.api.tokenOf('alice') } })}'`);
+    expect(await whoAmI(await connect(path))).toBe('alice');
+    file('plugin', '#!/bin/sh\necho please log in >&2; exit 1');
+    await expect(connect(path)).rejects.toMatchObject(failure('Unauthorized', 'please log in'));
+  });
+
+  test('proxy-url is followed, through one tunnel', async () => {
+    let tunnels = 0;
+    const tunnel = createServer().on('connect', (_, socket) => {
+      tunnels++;
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(socket, connectTcp(Number(new URL(hub.api.url).port), '127.0.0.1'), socket, () => undefined);
+    });
+    await once(tunnel.listen(0, '127.0.0.1').unref(), 'listening');
+    const url = `http://127.0.0.1:${(tunnel.address() as AddressInfo).port}`;
+    const store = await connect(edited(({ cluster }) => (cluster['proxy-url'] = url)));
+    expect([await whoAmI(store), await whoAmI(store), tunnels]).toEqual(['admin', 'admin', 1]);
+    tunnel.close();
+  });
+
+  test('of several kubeconfigs, the first to say a thing wins', async () => {
+    const paths = [join(hub.api.directory, 'missing'), hub.api.writeKubeconfig({ user: 'bob' }), hub.api.kubeconfig];
+    expect(await whoAmI(await connect(paths.join(delimiter)))).toBe('bob');
+  });
+
+  test('what cannot work says why', async () => {
+    const list = async (path: string) => (await connect(path)).list(BUDGET);
+    const fails = (attempt: Promise<unknown>, words: string | RegExp) => expect(attempt).rejects.toThrow(words);
+    await fails(connectKubernetes({}), '--kubeconfig FILE or --in-cluster');
+    await fails(
+      connectKubernetes({ kubeconfig: hub.api.kubeconfig, context: 'prod' }),
+      'no context "prod"; it has test',
+    );
+    await fails(list(join(hub.api.directory, 'missing')), 'cannot read the kubeconfig');
+    await fails(list(file('broken', 'a: 1\ntoken: "secret')), /not valid YAML at line 2$/);
+    await fails(list(edited(({ config }) => (config.users = []))), 'no user "admin"');
+    await fails(list(edited(({ cluster }) => delete cluster['certificate-authority'])), 'TLS with the API server');
+    await fails(list(edited(({ cluster }) => (cluster['tls-server-name'] = 'other.example'))), 'other.example');
+    await fails(list(hub.api.writeKubeconfig({ user: 'alice' })), /"alice" cannot list.*RBAC/);
+  });
+});
+
+describe('apply', () => {
+  test('a misspelt field refuses the whole input', async () => {
+    const applying = hub.store.apply(documents(web, budget('db', { minAvailable: 1, minReadySecond: 9 })));
+    await expect(applying).rejects.toMatchObject(failure('Invalid', /document 2: .*minReadySecond/));
+    expect(await listAll(hub.store, BUDGET)).toEqual([]);
+  });
+
+  test('an eviction that has already run is not filed again', async () => {
+    const at = (phase: string) => ({ ...eviction('web', phase.toLowerCase()), status: { phase } });
+    const { apiVersion, kind } = KUBEFLEET_EVICTION;
+    const theirs = {
+      ...eviction('web', 'c1'),
+      apiVersion,
+      kind,
+      status: { conditions: [condition('Executed', 'False')] },
+    };
+    const applied = await hub.store.apply(documents(at('Evicted'), at('Evicting'), theirs, at('Waiting')));
+    expect(applied.map(({ outcome }) => outcome)).toEqual(['skipped', 'skipped', 'skipped', 'created']);
+    expect(applied[0]?.note).toContain('evict again');
+    expect((await listAll(hub.store, EVICTION)).map(({ spec, status }) => [spec.clusterName, status])).toEqual([
+      ['waiting', undefined],
+    ]);
+  });
+
+  test('a conflict is tried again, and a failure after the dry run says how far it got', async () => {
+    const store = await connect();
+    const real = (plural: string) => (seen: any) =>
+      seen.method === 'POST' && seen.path.includes(plural) && !seen.path.includes('dryRun');
+    proxy.refuse(409, { match: real(BUDGET.plural) });
+    proxy.refuse(503, { match: real(EVICTION.plural) });
+    const applying = store.apply(documents(eviction('web', 'c1'), web));
+    await expect(applying).rejects.toMatchObject(
+      failure('Unavailable', /document 1: .*1 of 2 objects had been applied/),
+    );
+  });
+});
