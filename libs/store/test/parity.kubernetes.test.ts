@@ -9,9 +9,12 @@ import { failure } from './documents.js';
 
 const hub = useStore({ crds: ['unmoor'] });
 
+const web = budget('web', {});
 const db = (spec: object) => budget('web', spec);
 const ndb = (spec: object) => budget('shop/web', spec);
 const cev = (spec: object) => eviction('web', 'c1', spec);
+const drain = (spec: object) => ({ ...web, kind: 'ClusterDrain', spec });
+const members = (spec: object) => ({ ...web, kind: 'MemberDisruptionBudget', spec });
 const selecting = (placementSelector: object, more = {}) => db({ minAvailable: 1, placementSelector, ...more });
 const during = (more: object) => db({ windows: [{ schedule: '0 22 * * 1-5', durationMinutes: 60, ...more }] });
 const gate = (http: object) => ({ healthGate: { http: { url: 'https://db.example/health', ...http } } });
@@ -31,6 +34,8 @@ const GOOD = [
   db(gate({ authorization: { type: 'Bearer', ...secretRef({ namespace: 'ops' }) }, ca: { file: 'ca.pem' } })),
   ndb(gate({ authorization: { type: 'Basic', ...secretRef() } })),
   cev({}),
+  drain({ clusterNames: ['c1'], keep: { placementSelector: { matchLabels: { a: 'b' } } } }),
+  members({ clusterSelector: {}, maxUnavailable: '10%' }),
   cev({ force: true, reason: 'n' }),
   cev({ force: false, waitSeconds: 600, dryRun: true, reason: '🚢'.repeat(1024) }),
 ];
@@ -71,6 +76,11 @@ const BAD: [string, any][] = [
   ['own namespace', ndb({ minAvailable: 1, placementNamespace: 'ops' })],
   ['needs a reason', cev({ force: true })],
   ['needs a reason', cev({ force: true, reason: ' \t\n' })],
+  ['exactly one', drain({ clusterNames: ['c1'], clusterSelector: {} })],
+  ['needs a reason', drain({ clusterNames: ['c1'], force: true })],
+  ['maxConcurrentClusters', drain({ clusterSelector: {}, maxConcurrentClusters: 0 })],
+  ['not both', members({ clusterSelector: {}, minAvailable: 1, maxUnavailable: 1 })],
+  ['clusterSelector', members({ maxUnavailable: 1 })],
   ['clusterName', cev({ clusterName: undefined })],
   ['placementName', cev({ placementName: 'Web' })],
   ['waitSeconds', cev({ waitSeconds: '60' })],
