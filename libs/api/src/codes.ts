@@ -39,11 +39,19 @@ export const CODES = [
 ] as const;
 export type Code = (typeof CODES)[number];
 
-export const DRAIN_PHASES = ['Pending', 'Draining', 'AwaitingUncordon', 'Paused', 'Drained', 'Failed'] as const;
+export const DRAIN_PHASES = [
+  'Pending',
+  'Draining',
+  'AwaitingUncordon',
+  'Paused',
+  'Drained',
+  'Cordoned',
+  'Failed',
+] as const;
 export type DrainPhase = (typeof DRAIN_PHASES)[number];
 
 export function isDrainFinished(drain: { status?: { phase?: DrainPhase } }): boolean {
-  return drain.status?.phase === 'Drained' || drain.status?.phase === 'Failed';
+  return ['Drained', 'Cordoned', 'Failed'].includes(drain.status?.phase ?? '');
 }
 
 export const CLUSTER_PHASES = [

@@ -61,6 +61,19 @@ export function placementKeyOf(spec: { placementName: string; placementNamespace
   return keyOf({ name: spec.placementName, namespace: spec.placementNamespace });
 }
 
+export function ownerOf({ metadata }: Manifest, { kind }: { kind: string }): OwnerReference | undefined {
+  return metadata.ownerReferences?.find((owner) => owner.kind === kind);
+}
+
+export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Stored): OwnerReference {
+  return { apiVersion, kind, name, uid };
+}
+
+/** The value as a store would give it back: with no undefined in it. */
+export function plain<T extends object>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
 /** Resource versions of one kind are ordered as integers. Never compare across kinds. */
 export function isAtLeast(version: string, other: string): boolean {
   return version.length === other.length ? version >= other : version.length > other.length;

@@ -40,7 +40,7 @@ function count(snapshot: Snapshot, nowMs: number, minReadySeconds: number, forWa
 
   const stateOf = (copy: Copy): string | undefined => {
     if (copy.leaving) return 'leaving';
-    if (reserved.has(copy.uid)) return 'being evicted';
+    if (reserved.has(copy.uid)) return snapshot.subject.going;
     if (copy.host !== 'Healthy') return HOST_STATES[copy.host];
     if (copy.servingSinceMs === undefined) return copy.trouble ?? 'not available';
     if (scalingDown && !copy.wanted) return SURPLUS;

@@ -13,18 +13,21 @@ export interface Grant {
   readonly verdict: Explanation;
 }
 
+export function reservationOf({ holder, target, verdict }: Grant, nowMs: number): Reservation {
+  const { name, uid, version: resourceVersion, slot } = target;
+  return { holder, copy: { name, uid, resourceVersion }, slot, at: timestamp(nowMs), verdict };
+}
+
 function amend(snapshot: Snapshot, entries: LedgerEntries): Snapshot {
   return { ...snapshot, ledger: { ...snapshot.ledger, ...entries } };
 }
 
 /** The snapshot's ledger must be up to date with `recover`. */
-export function reserve(snapshot: Snapshot, { holder, target, verdict }: Grant, nowMs: number): Snapshot {
-  const { name, uid, version: resourceVersion, slot } = target;
-  const reservation = { holder, copy: { name, uid, resourceVersion }, slot, at: timestamp(nowMs), verdict };
+export function reserve(snapshot: Snapshot, grant: Grant, nowMs: number): Snapshot {
   return amend(snapshot, {
-    reservations: [...(snapshot.ledger.reservations ?? []), reservation],
+    reservations: [...(snapshot.ledger.reservations ?? []), reservationOf(grant, nowMs)],
     ...(hasGate(snapshot) && { disturbed: true }),
-    ...recordOf(snapshot, target, nowMs),
+    ...recordOf(snapshot, grant.target, nowMs),
   });
 }
 

@@ -37,10 +37,21 @@ export interface Budget {
   readonly fromKubeFleet?: boolean;
 }
 
+/** The words in which messages speak of a kind of copy. */
+export interface Subject {
+  readonly one: string;
+  readonly many: string;
+  /** Completes "it is …" for a reserved copy. */
+  readonly going: string;
+  /** Whether a copy that went can be made up for elsewhere, or must itself come back. */
+  readonly replaceable: boolean;
+}
+
 /** All that a decision may look at. Never changed once made, so what is derived from it can be kept. */
 export interface Snapshot {
   /** What is guarded, as messages name it. */
   readonly name: string;
+  readonly subject: Subject;
   readonly state: 'Present' | 'Deleting' | 'Absent';
   /** Unset where there is no target number of copies. */
   readonly expected?: number;

@@ -14,7 +14,8 @@ import { Table } from './table.js';
 /** Whose standing a change may have altered. */
 export interface Touched {
   readonly placements?: readonly (string | undefined)[];
-  readonly clusters?: readonly (string | undefined)[];
+  /** A member came or went, or its labels, taints or health changed. */
+  readonly members?: boolean;
 }
 
 export const FLEET_KINDS: readonly Kind[] = [
@@ -42,13 +43,17 @@ function same<Facts extends object>(a: Facts | undefined, b: Facts | undefined):
 export class Fleet {
   readonly members = new Table<MemberFacts>({});
   readonly placements = new Table<PlacementFacts>({});
-  readonly bindings = new Table<BindingFacts, 'placement' | 'cluster'>({
+  readonly bindings = new Table<BindingFacts, 'placement' | 'cluster' | 'leaving'>({
     placement: (binding) => binding.placement,
     cluster: (binding) => binding.slot,
+    leaving: (binding) => (binding.leaving ? binding.placement : undefined),
   });
   readonly budgets = new Table<BudgetFacts, 'placement'>({ placement: (budget) => budget.placement ?? BY_SELECTOR });
   readonly memberBudgets = new Table<Stored<MemberDisruptionBudget>>({});
-  readonly ledgers = new Table<Stored<DisruptionLedger>, 'placement'>({ placement: ({ spec }) => spec.placement });
+  readonly ledgers = new Table<Stored<DisruptionLedger>, 'placement' | 'owed'>({
+    placement: ({ spec }) => spec.placement,
+    owed: ({ spec }) => (spec.serving ? spec.placement : undefined),
+  });
 
   private newestHeartbeatMs?: number;
 
@@ -76,7 +81,7 @@ export class Fleet {
         const binding = read(BINDING, readBinding);
         const old = this.bindings.set(key, binding);
         if (old && same(old, binding)) return {};
-        return { placements: [old?.placement, binding?.placement], clusters: [old?.slot, binding?.slot] };
+        return { placements: [old?.placement, binding?.placement] };
       }
       case BUDGET.kind:
       case NAMESPACED_BUDGET.kind:
@@ -101,7 +106,7 @@ export class Fleet {
     this.newestHeartbeatMs = undefined;
     // Health also changes with time alone, so whoever cares tracks it through healthOf.
     const unchanged = old && member && same([old.labels, old.taints], [member.labels, member.taints]);
-    return unchanged ? {} : { clusters: [name], placements: this.bindings.by('cluster', name).map((b) => b.placement) };
+    return unchanged ? {} : { members: true, placements: this.bindings.by('cluster', name).map((b) => b.placement) };
   }
 
   private setBudget(id: string, budget: BudgetFacts | undefined): Touched {

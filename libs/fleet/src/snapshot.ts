@@ -1,11 +1,13 @@
 import type { DisruptionLedger } from '#api/kinds/ledger';
 import type { Stored } from '#api/object';
 import { entriesOf } from '#engine/ledger';
-import type { Snapshot } from '#engine/snapshot';
+import type { Snapshot, Subject } from '#engine/snapshot';
 import type { BindingFacts } from './binding.js';
 import type { BudgetFacts } from './budget.js';
 import type { Fleet } from './fleet.js';
 import type { PlacementFacts } from './placement.js';
+
+const BINDINGS: Subject = { one: 'copy', many: 'copies', going: 'being evicted', replaceable: true };
 
 /** Parts that were read directly, and stand in for what the fleet holds. A key set to undefined means "there is none". */
 export interface DirectReads {
@@ -25,6 +27,7 @@ export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: Dir
   const bindings = direct.bindings ?? fleet.bindings.by('placement', key);
   return {
     name: key,
+    subject: BINDINGS,
     state: !placement ? 'Absent' : placement.deleting ? 'Deleting' : 'Present',
     expected: placement?.expected,
     copies: bindings.map((binding) => ({ ...binding, host: fleet.healthOf(binding.slot, nowMs) })),

@@ -1,3 +1,4 @@
+import { unless } from '#api/errors';
 import type { Kind } from '#api/kind';
 import type { LabelSelector } from '#api/kinds/label-selector';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
@@ -93,6 +94,14 @@ export interface Store {
   latestVersion?(kind: Kind): string;
 
   close(): Promise<void>;
+}
+
+/** Fails with `Conflict` if the object has changed since it was read. It is no failure if it is already gone. */
+export async function deleteAsSeen(store: Pick<Store, 'delete'>, kind: Kind, { metadata }: Stored): Promise<void> {
+  await unless(
+    store.delete(kind, metadata, { uid: metadata.uid, resourceVersion: metadata.resourceVersion }),
+    'NotFound',
+  );
 }
 
 const PAGE_SIZE = 500;

@@ -66,7 +66,7 @@ export class Blocker {
 
 export class DrainStatus {
   @Int('The generation that this status describes.') observedGeneration?: number;
-  @Choice('Drained and Failed are final.', DRAIN_PHASES, REQUIRED) phase!: DrainPhase;
+  @Choice('Drained, Failed and, with cordonOnly, Cordoned are final.', DRAIN_PHASES, REQUIRED) phase!: DrainPhase;
   @Text('Where the drain stands, in a sentence.') message?: string;
   @NestedList('Each cluster, in the order of its turn.', ClusterProgress) clusters?: ClusterProgress[];
   @NestedList('Up to 200 things that hold the drain up, or made it fail.', Blocker) blockers?: Blocker[];

@@ -15,9 +15,9 @@ export const keepsCount: Rule = (question) => {
   if (lacking <= 0 && !frozen) return undefined;
 
   const wayOut = frozen
-    ? 'it allows no eviction until its maxUnavailable is raised'
+    ? 'it lets none go until its maxUnavailable is raised'
     : required + cost > (snapshot.expected ?? Infinity)
-      ? 'it allows no eviction until it is loosened or the placement grows'
+      ? `it lets none go until it is loosened or ${snapshot.name} grows`
       : `${lacking} more must become available`;
   return {
     code: 'BudgetExhausted',

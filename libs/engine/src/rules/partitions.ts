@@ -18,7 +18,7 @@ export const keepsPartitions: Rule = (question) => {
   const [partition, title] = [`partition ${own.name} of ${snapshot.name}`, titleOf(budget)];
   const refuse = (message: string, untilMs?: number): Refusal => ({ code: 'PartitionDisrupted', message, untilMs });
   const missing = shortfall > 0 ? `, with ${shortfall} more missing that may be its own` : '';
-  const standing = `${partition} has ${downIn(own)}${missing}`;
+  const standing = `${partition} has ${downIn(question, own)}${missing}`;
   const regain = wayBack(question, [own], own.down.size > 0 ? 'it must regain a copy' : 'the missing must be placed');
 
   if (!isUp(census, target)) {

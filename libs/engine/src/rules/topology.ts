@@ -22,13 +22,13 @@ export function locate(question: Question, track: string): Refusal | (Spread & {
 }
 
 /** "2 of 3 copies down (a1 was evicted and a2 is leaving)" */
-export function downIn({ up, down }: Domain): string {
+export function downIn({ snapshot: { subject } }: Question, { up, down }: Domain): string {
   const reasons = listOf([...down].map(([slot, why]) => `${slot} ${why}`));
-  return `${down.size} of ${countOf(up.length + down.size, 'copy', 'copies')} down${reasons && ` (${reasons})`}`;
+  return `${down.size} of ${countOf(up.length + down.size, subject.one, subject.many)} down${reasons && ` (${reasons})`}`;
 }
 
 export function wayBack({ snapshot }: Question, domains: readonly Domain[], otherwise: string): string {
-  if (snapshot.expected !== undefined) return otherwise;
+  if (snapshot.subject.replaceable && snapshot.expected !== undefined) return otherwise;
   return `bring back ${listOf(domains.flatMap(({ down }) => [...down.keys()]))}`;
 }
 

@@ -16,13 +16,14 @@ export const keepsZones: Rule = (question) => {
   if ('code' in located) return located;
 
   const { own, domains, shortfall } = located;
-  const [name, title] = [snapshot.name, titleOf(budget)];
+  const { name, subject } = snapshot;
+  const title = titleOf(budget);
   const refuse = (message: string, untilMs?: number): Refusal => ({ code: 'ZoneDisrupted', message, untilMs });
   const others = [...domains.values()].filter((zone) => zone !== own);
 
   const disrupted = others.filter(({ down }) => down.size > 0);
   if (disrupted.length > 0) {
-    const zones = listOf(disrupted.map((zone) => `${downIn(zone)} in zone ${zone.name}`));
+    const zones = listOf(disrupted.map((zone) => `${downIn(question, zone)} in zone ${zone.name}`));
     const wayOut = wayBack(question, disrupted, 'those copies must come back or be replaced');
     return refuse(
       `${name} has ${zones}, and ${title} disrupts one zone at a time; before zone ${own.name} starts, ${wayOut}`,
@@ -37,14 +38,14 @@ export const keepsZones: Rule = (question) => {
   if (!isUp(census, target)) return undefined;
 
   if (others.length === 0) {
-    const only = `${name} serves only from zone ${own.name} (${countOf(own.up.length, 'copy', 'copies')})`;
-    return refuse(`${only}, and ${title} needs another zone to serve; place a copy in another zone`);
+    const only = `${name} serves only from zone ${own.name} (${countOf(own.up.length, subject.one, subject.many)})`;
+    return refuse(`${only}, and ${title} needs another zone to serve; add a ${subject.one} in another zone`);
   }
   const limit = scaled(maxUnavailable, own.up.length + own.down.size);
   if (!(own.down.size < limit)) {
     const wayOut =
       limit > 0 ? wayBack(question, [own], 'one must come back or be replaced') : 'raise zones.maxUnavailable';
-    return refuse(`${name} has ${downIn(own)} in zone ${own.name}, and ${title} allows ${limit}; ${wayOut}`);
+    return refuse(`${name} has ${downIn(question, own)} in zone ${own.name}, and ${title} allows ${limit}; ${wayOut}`);
   }
   const recent = settling(question, track, settleSeconds, (zone) => zone !== own.name);
   if (!recent) return undefined;

@@ -1,0 +1,87 @@
+import { setMaxListeners } from 'node:events';
+import { DRAIN, EVICTION } from '#api/kind';
+import { FLEET_KINDS, type Fleet } from '#fleet/fleet';
+import { KUBEFLEET_EVICTION } from '#fleet/kinds';
+import type { History } from '#store/history-port';
+import { BudgetController } from './budgets/controller.js';
+import { keepDefaultBudget, lacksDefaultBudget } from './budgets/default-budget.js';
+import type { Context, Controller } from './context.js';
+import { DrainController } from './drains/controller.js';
+import { CordonController } from './drains/cordons.js';
+import { EvictionController } from './evictions/controller.js';
+import { expireEvictions } from './evictions/expiry.js';
+import { answerKubeFleetEvictions } from './evictions/kubefleet.js';
+import type { Prober } from './gates/gates.js';
+import { campaign, type Election } from './leader.js';
+import { Recorder } from './recorder.js';
+import { View, type ViewOptions } from './view/view.js';
+
+export interface ControllerOptions extends ViewOptions {
+  readonly history: Pick<History, 'append'>;
+  readonly probe: Prober;
+  readonly defaultBudget?: boolean;
+  readonly serveKubeFleetEvictions?: boolean;
+  /** Without one, this hub always leads. That is safe beside other hubs, and only repeats work. */
+  readonly election?: Election;
+}
+
+/** Everything that a hub does unasked. A standby keeps only the view and the history. */
+export class Controllers {
+  readonly view: View;
+  leading = false;
+  private readonly stopping = new AbortController();
+  private running: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly options: ControllerOptions) {
+    const kinds = [...FLEET_KINDS, EVICTION, DRAIN, ...(options.serveKubeFleetEvictions ? [KUBEFLEET_EVICTION] : [])];
+    this.view = new View(options, kinds, this.stopping.signal);
+  }
+
+  get fleet(): Fleet {
+    return this.view.fleet;
+  }
+
+  /** Empty when the hub is ready. */
+  problems(): string[] {
+    return this.view.problems();
+  }
+
+  start(): void {
+    const { store, runtime, history, election } = this.options;
+    const context: Context = { store, runtime, view: this.view, signal: this.stopping.signal };
+    const recorder = new Recorder(context, history);
+    const lead = (signal: AbortSignal): Promise<void> => this.lead({ ...context, signal });
+    const leading = election ? campaign(context, election, lead) : lead(context.signal);
+    this.running = Promise.all([this.view.run(), leading]).then(() => recorder.stopped());
+  }
+
+  /** Lets the rounds under way finish. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.running;
+  }
+
+  /** Resolves when the context's signal has aborted and all work has ended. */
+  private async lead(context: Context): Promise<void> {
+    const { probe, defaultBudget, serveKubeFleetEvictions } = this.options;
+    if (context.signal.aborted) return;
+    setMaxListeners(0, context.signal);
+    const evictions = new EvictionController(context, {
+      probe,
+      lacks: defaultBudget ? () => lacksDefaultBudget(this.view) : undefined,
+    });
+    const controllers: Controller[] = [
+      evictions,
+      expireEvictions(context),
+      new BudgetController(context, () => evictions.queue.depth > 0),
+      new DrainController(context),
+      new CordonController(context),
+      ...(defaultBudget ? [keepDefaultBudget(context)] : []),
+      ...(serveKubeFleetEvictions ? [answerKubeFleetEvictions(context)] : []),
+    ];
+    this.leading = true;
+    await new Promise((resolve) => context.signal.addEventListener('abort', resolve));
+    this.leading = false;
+    await Promise.all(controllers.map((controller) => controller.stopped()));
+  }
+}

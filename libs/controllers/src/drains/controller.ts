@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isDrainFinished } from '#api/codes';
+import { unless } from '#api/errors';
+import { DRAIN, EVICTION, MEMBER_BUDGET } from '#api/kind';
+import type { DrainStatus } from '#api/kinds/drain';
+import { ownerOf, plain, type Stored } from '#api/object';
+import { advance, isOver, type Step } from '#fleet/drain/advance';
+import { BINDING, MEMBER, NAMESPACED_BINDING, NAMESPACED_PLACEMENT, PLACEMENT } from '#fleet/kinds';
+import { deleteAsSeen } from '#store/port';
+import type { Context, Controller } from '../context.js';
+import { isLive, type Eviction } from '../view/view.js';
+import { allOf, WorkQueue } from '../work-queue.js';
+import { planFiling, type Drain } from './filing.js';
+
+const COALESCE_MS = 10;
+/** A change of counts alone is written no more often than this. */
+const PROGRESS_EVERY_MS = 250;
+/** Timeouts and windows are noticed by looking at the view again, which costs no request. */
+const TICK_MS = 1000;
+
+/** Moves each drain on: its status is the record, and its evictions follow from that. */
+export class DrainController implements Controller {
+  private readonly queue: WorkQueue;
+  private readonly running = new Set<string>();
+  private readonly wroteAtMs = new Map<string, number>();
+
+  constructor(private readonly context: Context) {
+    const { view, runtime, signal } = context;
+    const work = (name: string, failures: number): Promise<number | undefined> => this.attend(name, failures > 0);
+    const queue = (this.queue = new WorkQueue({ subject: 'drain', concurrency: 8, runtime, signal, work }));
+    view.on('set', signal, (kind, { name }, object) => {
+      const owner = kind === DRAIN ? name : kind === EVICTION && object ? ownerOf(object, DRAIN)?.name : undefined;
+      for (const drain of [...this.running, ...(owner ? [owner] : [])]) queue.addAfter(drain, COALESCE_MS);
+    });
+    for (const { metadata } of view.drains.values()) queue.add(metadata.name);
+    for (const name of view.evictions.groups('drain')) queue.add(name);
+  }
+
+  stopped(): Promise<void> {
+    return this.queue.stopped();
+  }
+
+  private ownOf(drain: Drain): Eviction[] {
+    const { name, uid } = drain.metadata;
+    return this.context.view.evictions.by('drain', name).filter((eviction) => ownerOf(eviction, DRAIN)?.uid === uid);
+  }
+
+  private async attend(name: string, distrust: boolean): Promise<number | undefined> {
+    const { store, view, runtime, signal } = this.context;
+    await view.whenSynced(signal);
+    if (distrust) await view.keep(DRAIN, store.get(DRAIN, { name }));
+    await this.sweepOrphans(name);
+    let drain = view.drains.get(name);
+    if (!drain || drain.metadata.deletionTimestamp || isDrainFinished(drain)) {
+      this.running.delete(name);
+      this.wroteAtMs.delete(name);
+      if (drain)
+        await this.cancel(this.ownOf(drain).filter((each) => isLive(each) && each.status?.phase !== 'Evicting'));
+      return undefined;
+    }
+    this.running.add(name);
+
+    const { status, evictable } = await this.step(drain);
+    const progressDueMs = Math.min(this.wroteAtMs.get(name) ?? -Infinity, runtime.now()) + PROGRESS_EVERY_MS;
+    let unwritten = !isDeepStrictEqual(plain(status), drain.status);
+    if (unwritten && (outline(status) !== outline(drain.status) || runtime.now() >= progressDueMs)) {
+      drain = await view.keep(DRAIN, store.updateStatus(DRAIN, { ...drain, status: plain(status) }));
+      this.wroteAtMs.set(name, runtime.now());
+      unwritten = false;
+    }
+
+    const { file, cancel } = planFiling(view.fleet, drain, evictable, this.ownOf(drain), runtime.now());
+    const filed = file.map((eviction) =>
+      unless(view.keep(EVICTION, store.create(EVICTION, plain(eviction))), 'AlreadyExists'),
+    );
+    await allOf([...filed, this.cancel(cancel)]);
+    return unwritten ? progressDueMs : runtime.now() + TICK_MS;
+  }
+
+  /** What cannot be taken back, such as "drained", is said only of a view past the barrier. */
+  private async step(drain: Drain): Promise<Step> {
+    const { view, runtime, signal, store } = this.context;
+    const glimpse = advance(view.fleet, drain, this.ownOf(drain), runtime.now());
+    const before = drain.status?.clusters;
+    const changed = (glimpse.status.clusters ?? []).filter(({ phase }, index) => phase !== before?.[index]?.phase);
+    if (before && !changed.some(({ phase }) => isOver(phase) || phase === 'AwaitingUncordon')) return glimpse;
+
+    await allOf([view.fresh(MEMBER), view.fresh(MEMBER_BUDGET), view.fresh(BINDING), view.fresh(NAMESPACED_BINDING)]);
+    // Placements are not ours to write a nonce to, and a drain fails on a pinned one only rarely.
+    if (changed.some(({ phase }) => phase === 'Failed') || store.latestVersion) {
+      await allOf([PLACEMENT, NAMESPACED_PLACEMENT].map((kind) => view.fresh(kind, { readOnly: true })));
+    }
+    await view.whenSynced(signal);
+    return advance(view.fleet, drain, this.ownOf(drain), runtime.now());
+  }
+
+  /** A hub may have no garbage collector, and an embedded one has none. */
+  private async sweepOrphans(name: string): Promise<void> {
+    const { store, view } = this.context;
+    const notOwnedBy = (drain: Stored | undefined) => (eviction: Eviction) =>
+      ownerOf(eviction, DRAIN)?.uid !== drain?.metadata.uid;
+    const suspects = view.evictions.by('drain', name).filter(notOwnedBy(view.drains.get(name)));
+    if (suspects.length === 0) return;
+    const drain = await view.keep(DRAIN, store.get(DRAIN, { name }));
+    await this.cancel(suspects.filter(notOwnedBy(drain)).filter(({ status }) => status?.phase !== 'Evicting'));
+  }
+
+  /** The version check lets a claim win, so that an eviction under way ends with a true status. */
+  private cancel(evictions: readonly Eviction[]): Promise<void> {
+    const { store } = this.context;
+    return allOf(evictions.map((eviction) => unless(deleteAsSeen(store, EVICTION, eviction), 'Conflict')));
+  }
+}
+
+/** All of a status that something acts on. */
+function outline(status: DrainStatus | undefined): string {
+  return JSON.stringify([status?.phase, status?.observedGeneration, status?.clusters?.map(({ phase }) => phase)]);
+}

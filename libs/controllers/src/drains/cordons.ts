@@ -1,0 +1,130 @@
+import { DRAIN, GROUP, LEDGER, MEMBER_BUDGET } from '#api/kind';
+import type { Reservation } from '#api/kinds/ledger';
+import { release, reservationOf, reserve, withdraw } from '#engine/ledger';
+import { recover } from '#engine/recovery';
+import type { Snapshot } from '#engine/snapshot';
+import { MEMBER } from '#fleet/kinds';
+import { judgeCordon, MEMBER_LEDGER, memberSnapshot } from '#fleet/member-budgets';
+import { CORDON, isCordoned } from '#fleet/taints';
+import type { Context, Controller } from '../context.js';
+import { GRANT_LIFETIME_MS } from '../evictions/found.js';
+import { record, sameEntries } from '../ledgers.js';
+import { fence } from '../view/touch.js';
+import { allOf, WorkQueue } from '../work-queue.js';
+import type { Drain } from './filing.js';
+
+/** Names the drain that cordoned a member. */
+export const CORDONED_BY = `${GROUP}/cordoned-by`;
+
+/** Cordons the clusters whose turn has come, by the same protocol as evictions: look, decide, record, act. */
+export class CordonController implements Controller {
+  private readonly queue: WorkQueue;
+
+  constructor(private readonly context: Context) {
+    const { view, runtime, signal } = context;
+    this.queue = new WorkQueue({ subject: 'ledger', concurrency: 1, runtime, signal, work: () => this.attend() });
+    view.on('touched', signal, ({ members }) => {
+      if (members) this.queue.add(MEMBER_LEDGER);
+    });
+    view.on('set', signal, (kind, { name }) => {
+      if (kind === DRAIN || kind === MEMBER_BUDGET || (kind === LEDGER && name === MEMBER_LEDGER))
+        this.queue.add(MEMBER_LEDGER);
+    });
+    this.queue.add(MEMBER_LEDGER);
+  }
+
+  stopped(): Promise<void> {
+    return this.queue.stopped();
+  }
+
+  /** Oldest drain first. */
+  private requests(): { drain: Drain; cluster: string }[] {
+    const { fleet, drains } = this.context.view;
+    return [...drains.values()]
+      .filter(({ spec, metadata }) => !spec.paused && !metadata.deletionTimestamp)
+      .sort((a, b) => Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp))
+      .flatMap((drain) =>
+        (drain.status?.clusters ?? [])
+          .filter(({ phase }) => phase === 'Cordoning')
+          .map(({ name }) => ({ drain, cluster: name })),
+      )
+      .filter(({ cluster }) => !isCordoned(fleet.members.get(cluster)));
+  }
+
+  private isIdle(): boolean {
+    const { view, runtime } = this.context;
+    const entries = view.fleet.ledgers.get(MEMBER_LEDGER)?.spec;
+    if (this.requests().length > 0 || entries?.reservations) return false;
+    return (
+      !entries?.evicted ||
+      sameEntries(entries, recover(memberSnapshot(view.fleet, runtime.now()), runtime.now()).ledger)
+    );
+  }
+
+  private async attend(): Promise<number | undefined> {
+    const { store, view, runtime, signal } = this.context;
+    await view.whenSynced(signal);
+    if (this.isIdle()) return undefined;
+
+    const stored = await view.keep(LEDGER, store.get(LEDGER, { name: MEMBER_LEDGER }));
+    // A nonce on a reserved member would fence its cordon.
+    await allOf([
+      view.fresh(MEMBER, { readOnly: Boolean(stored?.spec.reservations) }),
+      view.fresh(MEMBER_BUDGET),
+      view.fresh(DRAIN),
+    ]);
+    await view.whenSynced(signal);
+    const nowMs = runtime.now();
+    const requests = this.requests();
+    const found = this.sortOut(memberSnapshot(view.fleet, nowMs, stored?.spec ?? {}), requests, nowMs);
+
+    let snapshot = recover(found.snapshot, nowMs);
+    for (const { drain, cluster } of requests) {
+      const target = snapshot.copies.find(({ slot }) => slot === cluster);
+      if (!target || snapshot.ledger.reservations?.some(({ slot }) => slot === cluster)) continue;
+      const { refusal, explanation } = judgeCordon(view.fleet, snapshot, target, nowMs);
+      if (refusal && !drain.spec.force) continue;
+      const holder = { name: drain.metadata.name, uid: drain.metadata.uid };
+      const grant = { holder, target, verdict: refusal ? { ...explanation, code: 'Forced' as const } : explanation };
+      snapshot = reserve(snapshot, grant, nowMs);
+      found.standing.push(reservationOf(grant, nowMs));
+    }
+
+    if (!sameEntries(stored?.spec, snapshot.ledger))
+      await record(this.context, { name: MEMBER_LEDGER, stored }, snapshot.ledger);
+    await allOf([
+      ...found.standing.map((each) => this.cordon(each)),
+      ...found.unfenced.map(({ copy }) => fence(store, MEMBER, copy)),
+    ]);
+    return runtime.now() + (found.unfenced.length > 0 ? 0 : 1000);
+  }
+
+  private sortOut(
+    seen: Snapshot,
+    requests: readonly { drain: Drain; cluster: string }[],
+    nowMs: number,
+  ): { snapshot: Snapshot; standing: Reservation[]; unfenced: Reservation[] } {
+    const found = { snapshot: seen, standing: [] as Reservation[], unfenced: [] as Reservation[] };
+    for (const reservation of seen.ledger.reservations ?? []) {
+      const { slot, holder, copy, at } = reservation;
+      const member = this.context.view.fleet.members.get(slot);
+      const wanted = requests.some(({ drain, cluster }) => cluster === slot && drain.metadata.uid === holder.uid);
+      if (member?.version !== copy.resourceVersion)
+        found.snapshot = (isCordoned(member) ? release : withdraw)(found.snapshot, reservation);
+      else
+        found[wanted && Math.abs(nowMs - Date.parse(at)) < GRANT_LIFETIME_MS ? 'standing' : 'unfenced'].push(
+          reservation,
+        );
+    }
+    return found;
+  }
+
+  /** The version check both keeps the taints that others add meanwhile, and lets a reservation be fenced. */
+  private async cordon({ slot: name, copy: { resourceVersion }, holder }: Reservation): Promise<void> {
+    const { store, view } = this.context;
+    const member = view.fleet.members.get(name);
+    if (member?.version !== resourceVersion) return;
+    const metadata = { resourceVersion, annotations: { [CORDONED_BY]: holder.name } };
+    await view.keep(MEMBER, store.patch(MEMBER, { name }, { metadata, spec: { taints: [...member.taints, CORDON] } }));
+  }
+}

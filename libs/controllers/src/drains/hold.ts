@@ -1,0 +1,42 @@
+import { isDrainFinished } from '#api/codes';
+import { DRAIN } from '#api/kind';
+import { ownerOf } from '#api/object';
+import type { Verdict } from '#engine/decide';
+import type { Snapshot } from '#engine/snapshot';
+import { isPickAll, lacksSpare, ownStance, residentsOf } from '#fleet/drain/stance';
+import { isCordoned } from '#fleet/taints';
+import type { Eviction, View } from '../view/view.js';
+
+/**
+ * A drain cancels the evictions that it no longer wants, but a round may get to one first. So each grant is
+ * checked against its drain on the round's own view. Undefined leaves the eviction undecided.
+ */
+export function holdOn(
+  view: View,
+  eviction: Eviction,
+  snapshot: Snapshot,
+  verdict: Verdict,
+  nowMs: number,
+): Verdict | undefined {
+  const { fleet } = view;
+  const owner = ownerOf(eviction, DRAIN);
+  const { target, explanation } = verdict;
+  if (!owner || !target || !(verdict.granted ?? verdict.ask)) return verdict;
+
+  const drain = view.drains.get(owner.name);
+  if (drain?.metadata.uid !== owner.uid || drain.metadata.deletionTimestamp || isDrainFinished(drain)) return undefined;
+  const { keep, paused, force } = drain.spec;
+  const member = fleet.members.get(target.slot);
+  const draining = drain.status?.clusters?.some(({ name, phase }) => name === target.slot && phase === 'Draining');
+  if (paused || !draining || (member && !isCordoned(member)) || (eviction.spec.force && !force)) return undefined;
+
+  const binding = fleet.bindings.by('placement', snapshot.name).find(({ uid }) => uid === target.uid);
+  if (!binding) return undefined;
+  const stance = isPickAll(fleet, binding)
+    ? residentsOf(fleet, target.slot, keep, nowMs).find((resident) => resident.binding === binding)?.stance
+    : ownStance(fleet, binding, keep);
+  if (stance?.is !== 'evict') return undefined;
+
+  const stranded = eviction.spec.force ? undefined : lacksSpare(fleet, snapshot, target, nowMs);
+  return stranded ? { phase: 'Waiting', target, explanation: { ...stranded, budgets: explanation.budgets } } : verdict;
+}

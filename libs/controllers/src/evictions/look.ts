@@ -1,0 +1,119 @@
+import { ApiError, unless } from '#api/errors';
+import { BUDGET, DRAIN, EVICTION, LEDGER, NAMESPACED_BUDGET } from '#api/kind';
+import { ownerOf, placementKeyOf, refOf } from '#api/object';
+import type { Snapshot } from '#engine/snapshot';
+import { readBinding } from '#fleet/binding';
+import { readKubeFleetBudget } from '#fleet/budget';
+import { BINDING, kindsIn, KUBEFLEET_BUDGET, MEMBER, NAMESPACED_BINDING, PLACEMENT_LABEL } from '#fleet/kinds';
+import { readPlacement, type PlacementFacts } from '#fleet/placement';
+import { snapshotOf, type DirectReads } from '#fleet/snapshot';
+import { listAll } from '#store/port';
+import type { Context } from '../context.js';
+import type { Ledger, TakenLedger } from '../ledgers.js';
+import { isLive, type Eviction } from '../view/view.js';
+import { allOf } from '../work-queue.js';
+
+/** One placement as it was at some moment after its evictions and its ledger were taken. */
+export interface Look {
+  readonly evictions: readonly Eviction[];
+  readonly snapshot: Snapshot;
+  readonly nowMs: number;
+  /** Both unset if there is no such placement. */
+  readonly placement?: PlacementFacts;
+  readonly ledger?: TakenLedger;
+  /** Ledgers of placements that had this name and are gone. */
+  readonly abandoned: readonly Ledger[];
+}
+
+/** `distrust` reads the evictions and the ledger directly, as after a conflict. */
+export async function look(context: Context, key: string, distrust: boolean): Promise<Look> {
+  const { store, view, runtime } = context;
+  let evictions = view.evictions.by('live', key);
+  if (distrust) evictions = await reread(context, key, evictions);
+  // Nothing that a dry run writes would reveal a stale ledger, and a claim means that someone else was here.
+  const readOnly = evictions.length > 0 && evictions.every(({ spec }) => spec.dryRun);
+  let direct = distrust || evictions.some(({ spec, status }) => spec.dryRun === true || status?.phase === 'Evicting');
+
+  let uid = view.fleet.placements.get(key)?.uid;
+  for (let attempt = 0; attempt < 3; attempt++, direct = true) {
+    // The ledger comes first. In the other order, one that has released a binding could meet a view that still shows it.
+    const others = view.fleet.ledgers.by('placement', key);
+    let stored = uid === undefined ? undefined : view.fleet.ledgers.get(uid);
+    if (uid !== undefined && direct) stored = await view.keep(LEDGER, store.get(LEDGER, { name: uid }));
+
+    const reads = await passBarrier(context, key, evictions, stored, readOnly);
+    const { placement } = reads;
+    if (placement && placement.uid !== uid) {
+      uid = placement.uid;
+      continue;
+    }
+    if (!view.synced) throw new ApiError('Unavailable', view.problems().join('; '));
+    const nowMs = runtime.now();
+    const snapshot = snapshotOf(view.fleet, key, nowMs, { ...reads, ledger: placement && stored });
+    const ledger = placement && { name: placement.uid, placement: key, stored };
+    const abandoned = others.filter(({ metadata }) => metadata.name !== placement?.uid);
+    return { evictions, snapshot, nowMs, placement, ledger, abandoned };
+  }
+  throw new ApiError('Conflict', `placement ${key} keeps being replaced`);
+}
+
+async function reread({ store, view }: Context, key: string, evictions: readonly Eviction[]): Promise<Eviction[]> {
+  const read = await Promise.all(evictions.map(({ metadata }) => view.keep(EVICTION, store.get(EVICTION, metadata))));
+  return read.flatMap((eviction) =>
+    eviction && isLive(eviction) && placementKeyOf(eviction.spec) === key ? eviction : [],
+  );
+}
+
+/** Each kind that a decision reads is proved fresh, or read directly. */
+async function passBarrier(
+  context: Context,
+  key: string,
+  evictions: readonly Eviction[],
+  ledger: Ledger | undefined,
+  readOnly: boolean,
+): Promise<DirectReads> {
+  const { store, view } = context;
+  const ref = refOf(key);
+  const kinds = kindsIn(ref.namespace);
+  const reads: DirectReads = {};
+
+  const readPlacementItself = async (): Promise<void> => {
+    const request = store.get(kinds.placement, ref);
+    const object = await (kinds.placement.optional ? unless(request, 'NotInstalled') : request);
+    reads.placement = object && readPlacement(object);
+  };
+
+  const readBindings = async (): Promise<void> => {
+    const { barrier } = view.of(kinds.binding);
+    // Writing to a reserved binding would fence its delete. A target is about to go, and the nonce with it.
+    const reserved = new Set(ledger?.spec.reservations?.map(({ copy }) => copy.uid));
+    const free = view.fleet.bindings.by('placement', key).filter(({ uid, leaving }) => !leaving && !reserved.has(uid));
+    const targets = new Set(evictions.filter(({ spec }) => !spec.dryRun).map(({ spec }) => spec.clusterName));
+    const hint = readOnly ? undefined : (free.find(({ slot }) => targets.has(slot)) ?? free[0]);
+    if ((hint !== undefined || barrier.isFree) && (await barrier.pass(hint))) return;
+    const selector = { matchLabels: { [PLACEMENT_LABEL]: ref.name } };
+    // A name too long for a label's value can have no bindings.
+    const request = ref.name.length > 63 ? [] : listAll(store, kinds.binding, { namespace: ref.namespace, selector });
+    reads.bindings = (await request).map(readBinding);
+  };
+
+  const readTheirBudget = async (): Promise<void> => {
+    if (view.of(KUBEFLEET_BUDGET).barrier.isFree) return view.fresh(KUBEFLEET_BUDGET, { readOnly: true });
+    const object = await unless(store.get(KUBEFLEET_BUDGET, ref), 'NotInstalled');
+    reads.kubeFleetBudget = object && readKubeFleetBudget(object);
+  };
+
+  // A drain takes PickAll placements last, which depends on everything else on the cluster.
+  const forDrain = evictions.some((eviction) => ownerOf(eviction, DRAIN));
+  const needsAll = forDrain && view.fleet.placements.get(key)?.policy === 'PickAll';
+  await allOf([
+    readPlacementItself(),
+    readBindings(),
+    view.fresh(BUDGET, { readOnly }),
+    view.fresh(MEMBER, { readOnly }),
+    ref.namespace ? view.fresh(NAMESPACED_BUDGET, { readOnly }) : readTheirBudget(),
+    ...(forDrain ? [view.fresh(DRAIN)] : []),
+    ...(needsAll ? [view.fresh(ref.namespace ? BINDING : NAMESPACED_BINDING)] : []),
+  ]);
+  return reads;
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isFinished, type Phase } from '#api/codes';
+import { conditionsOf, type Finding } from '#api/conditions';
+import { EVICTION } from '#api/kind';
+import type { Claim, EvictionStatus, Explanation } from '#api/kinds/eviction';
+import { plain, timestamp } from '#api/object';
+import type { Context } from '../context.js';
+import type { Eviction } from '../view/view.js';
+
+export interface Report {
+  readonly phase: Phase;
+  readonly explanation: Explanation;
+  readonly target?: { readonly name: string; readonly uid: string };
+  readonly claim?: Claim;
+}
+
+export function explanationOf({ code, message, budgets, overridden, warnings }: Explanation): Explanation {
+  return { code, message, budgets, overridden, warnings };
+}
+
+/** A claim is never dropped, so that the eviction can never turn to another binding. */
+function substanceOf(
+  { status }: Eviction,
+  { phase, explanation, target, claim = status?.claim }: Report,
+): EvictionStatus {
+  const binding = target ?? claim;
+  return plain({ phase, ...explanation, binding: binding && { name: binding.name, uid: binding.uid }, claim });
+}
+
+export function alreadySays(eviction: Eviction, report: Report): boolean {
+  const { conditions, decidedAt, ...said } = eviction.status ?? {};
+  return isDeepStrictEqual(plain(said), substanceOf(eviction, report));
+}
+
+function findingsOf({ phase, explanation: { code, message } }: Report): Finding[] {
+  const finished = { type: 'Finished', holds: isFinished({ status: { phase } }), reason: phase, message };
+  if (phase === 'Invalid') return [{ type: 'Valid', holds: false, reason: code, message }, finished];
+  // In these two cases it is not yet known whether there is one binding to evict.
+  if (code === 'ViewStale' || code === 'AmbiguousBinding') return [finished];
+  const valid = { type: 'Valid', holds: true, reason: 'BindingFound', message: 'the placement has one binding there' };
+  const executed = {
+    type: 'Executed',
+    holds: phase === 'Evicted',
+    reason: phase === 'WouldEvict' ? 'DryRun' : code,
+    message,
+  };
+  return finished.holds ? [valid, executed, finished] : [valid, finished];
+}
+
+/** Fails with Conflict or NotFound unless the eviction is as it was when it was taken. */
+export function report({ store, view, runtime }: Context, eviction: Eviction, news: Report): Promise<Eviction> {
+  const nowMs = runtime.now();
+  const status = alreadySays(eviction, news)
+    ? eviction.status
+    : {
+        ...substanceOf(eviction, news),
+        decidedAt: timestamp(nowMs),
+        conditions: conditionsOf(findingsOf(news), eviction, nowMs),
+      };
+  return view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
+}

@@ -1,0 +1,93 @@
+// Decides a placement's evictions one after another, each seeing what the ones before it were granted.
+import type { Reservation } from '#api/kinds/ledger';
+import { compareText } from '#api/words';
+import { decide, type Request, type Verdict } from '#engine/decide';
+import { reservationOf, reserve } from '#engine/ledger';
+import type { Reading } from '#engine/rules/rule';
+import type { Snapshot } from '#engine/snapshot';
+import { withComeback } from '#fleet/comeback';
+import { holdOn } from '../drains/hold.js';
+import type { Eviction, View } from '../view/view.js';
+import { explanationOf } from './status.js';
+
+/** Bounds the ledger's size and a round's requests. The rest wait for the next round. */
+const MAX_RESERVATIONS = 100;
+
+export interface Turn {
+  readonly eviction: Eviction;
+  readonly verdict: Verdict;
+}
+
+export interface Granted {
+  readonly eviction: Eviction;
+  readonly reservation: Reservation;
+}
+
+export interface Turns {
+  readonly snapshot: Snapshot;
+  readonly granted: readonly Granted[];
+  /** Those that wait for a health gate's reading. */
+  readonly asking: readonly Turn[];
+  /** Those with something to report. */
+  readonly answered: readonly Turn[];
+  /** Some were not decided, for want of room or because their drain holds them back. */
+  readonly deferred: boolean;
+}
+
+export function byAge(a: Eviction, b: Eviction): number {
+  const difference = Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
+  return difference || compareText(a.metadata.name, b.metadata.name);
+}
+
+export function waitUntilMs({ metadata, spec }: Eviction): number {
+  return spec.waitSeconds ? Date.parse(metadata.creationTimestamp) + spec.waitSeconds * 1000 : 0;
+}
+
+function requestOf(eviction: Eviction, readings: Request['readings']): Request {
+  const { spec, status } = eviction;
+  const granted = status?.phase === 'Evicting' ? explanationOf(status) : undefined;
+  return {
+    slot: spec.clusterName,
+    force: spec.force,
+    dryRun: spec.dryRun,
+    waitUntilMs: waitUntilMs(eviction),
+    claim: status?.claim && { ...status.claim, granted },
+    readings,
+  };
+}
+
+export function takeTurns(
+  view: View,
+  start: Snapshot,
+  evictions: readonly Eviction[],
+  nowMs: number,
+  readingsFor?: (eviction: Eviction) => ReadonlyMap<string, Reading> | undefined,
+): Turns {
+  const turns = {
+    snapshot: start,
+    granted: [] as Granted[],
+    asking: [] as Turn[],
+    answered: [] as Turn[],
+    deferred: false,
+  };
+  for (const eviction of evictions) {
+    const { snapshot } = turns;
+    if ((snapshot.ledger.reservations?.length ?? 0) >= MAX_RESERVATIONS) return { ...turns, deferred: true };
+    const decided = decide(snapshot, requestOf(eviction, readingsFor?.(eviction)), nowMs);
+    const held = holdOn(view, eviction, snapshot, decided, nowMs);
+    if (!held) {
+      turns.deferred = true;
+      continue;
+    }
+    const verdict = withComeback(view.fleet, snapshot.name, held, nowMs);
+    if (!verdict.granted || !verdict.target) {
+      turns[verdict.ask ? 'asking' : 'answered'].push({ eviction, verdict });
+      continue;
+    }
+    const holder = { name: eviction.metadata.name, uid: eviction.metadata.uid };
+    const grant = { holder, target: verdict.target, verdict: verdict.explanation };
+    turns.snapshot = reserve(snapshot, grant, nowMs);
+    turns.granted.push({ eviction, reservation: reservationOf(grant, nowMs) });
+  }
+  return turns;
+}

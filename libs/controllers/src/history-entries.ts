@@ -1,0 +1,115 @@
+// What history says of each kind of object. An id comes from the object alone, so every hub derives the same one.
+import type { HistoryEntry } from '#api/history';
+import type { ClusterDrain } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { keyOf, placementKeyOf, plain, timestamp, type Stored } from '#api/object';
+import { MEMBER } from '#fleet/kinds';
+
+function about({ kind, metadata: { name, namespace } }: Stored): Pick<HistoryEntry, 'kind' | 'name' | 'namespace'> {
+  return { kind, name, namespace };
+}
+
+function requestOf(eviction: Stored<ClusterEviction>): Omit<HistoryEntry, 'id' | 'at' | 'event' | 'message'> {
+  const { clusterName: cluster, requestedBy, reason } = eviction.spec;
+  return { ...about(eviction), placement: placementKeyOf(eviction.spec), cluster, requestedBy, reason };
+}
+
+/** Undefined before the first decision, and while a grant is being carried out. */
+export function entryOfEviction(eviction: Stored<ClusterEviction>): HistoryEntry | undefined {
+  const { metadata, status } = eviction;
+  if (!status || status.phase === 'Evicting') return undefined;
+  const { phase, code, message, budgets, decidedAt: at = metadata.creationTimestamp } = status;
+  return plain({
+    id: `${metadata.uid} ${at} ${phase} ${code}`,
+    at,
+    ...requestOf(eviction),
+    event: phase,
+    code,
+    message,
+    budgets,
+  });
+}
+
+/** For an eviction that was deleted before it finished. */
+export function entryOfCancel(eviction: Stored<ClusterEviction>, nowMs: number): HistoryEntry {
+  const { metadata, status } = eviction;
+  const message =
+    status?.phase === 'Evicting'
+      ? `deleted after it was granted, so binding ${status.claim?.name ?? ''} may have been deleted too: ${status.message}`
+      : `cancelled ${status ? `while waiting: ${status.message}` : 'before it was decided'}`;
+  return plain({
+    id: `${metadata.uid} cancelled`,
+    at: timestamp(nowMs),
+    ...requestOf(eviction),
+    event: 'Cancelled',
+    message,
+  });
+}
+
+export function entryOfBudget(budget: Stored, gone: boolean, nowMs: number): HistoryEntry {
+  const { uid, generation, creationTimestamp } = budget.metadata;
+  const spec = budget.spec as { placementName?: string; placementNamespace?: string };
+  const event = gone ? 'Deleted' : generation === 1 ? 'Created' : 'Changed';
+  const namespace = budget.metadata.namespace ?? spec.placementNamespace;
+  return plain({
+    id: `${uid} ${gone ? 'deleted' : generation}`,
+    at: event === 'Created' ? creationTimestamp : timestamp(nowMs),
+    ...about(budget),
+    event,
+    message: `budget ${keyOf(budget.metadata)} was ${event.toLowerCase()} at generation ${generation}`,
+    placement: spec.placementName && keyOf({ name: spec.placementName, namespace }),
+    spec,
+  });
+}
+
+export function entryOfCordon(
+  member: Stored,
+  cordoned: boolean,
+  drain: ClusterDrain | undefined,
+  nowMs: number,
+): HistoryEntry {
+  const { name, uid, generation } = member.metadata;
+  const event = cordoned ? 'Cordoned' : 'Uncordoned';
+  return plain({
+    id: `${uid} ${generation} ${event}`,
+    at: timestamp(nowMs),
+    kind: MEMBER.kind,
+    name,
+    event,
+    message: `${name} was ${event.toLowerCase()}${drain ? ` by ${drain.spec.force ? 'forced ' : ''}drain ${drain.metadata.name}` : ''}`,
+    cluster: name,
+    requestedBy: drain?.spec.requestedBy,
+    reason: drain?.spec.reason,
+  });
+}
+
+/** One for each cluster that has ended, and one for the drain as it stands. */
+export function entriesOfDrain(drain: Stored<ClusterDrain>, gone: boolean, nowMs: number): HistoryEntry[] {
+  const { metadata, spec, status } = drain;
+  if (!status) return [];
+  const shared = { at: timestamp(nowMs), ...about(drain), requestedBy: spec.requestedBy, reason: spec.reason };
+  const ended = (status.clusters ?? []).filter(({ phase }) => ['Drained', 'Failed', 'Skipped'].includes(phase));
+  const clusters = ended.map(({ name, phase, evicted, total }): HistoryEntry => {
+    const blocker = status.blockers?.find(({ cluster }) => cluster === name);
+    const message = blocker?.message ?? `${name} lost ${evicted} of ${total} bindings`;
+    return {
+      id: `${metadata.uid} ${name} ${phase}`,
+      ...shared,
+      event: phase,
+      cluster: name,
+      code: blocker?.code,
+      message,
+    };
+  });
+  const event =
+    gone && status.conditions?.some((each) => each.type === 'Finished' && each.status === 'False')
+      ? 'Cancelled'
+      : status.phase;
+  const whole = {
+    id: `${metadata.uid} ${status.observedGeneration ?? 0} ${event}`,
+    ...shared,
+    event,
+    message: status.message ?? '',
+  };
+  return [...clusters, whole].map(plain);
+}

@@ -1,0 +1,92 @@
+import { messageOf, unless } from '#api/errors';
+import { typeOf, type Kind } from '#api/kind';
+import { timestamp, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import type { Context } from './context.js';
+import { sleep } from './runtime.js';
+
+type Lease = Manifest<{
+  holderIdentity?: string;
+  leaseDurationSeconds?: number;
+  acquireTime?: string;
+  renewTime?: string;
+  leaseTransitions?: number;
+}>;
+
+export const LEASE: Kind<Lease> = {
+  kind: 'Lease',
+  apiVersion: 'coordination.k8s.io/v1',
+  plural: 'leases',
+  namespaced: true,
+};
+
+export interface Election {
+  readonly lease: Required<ObjectRef>;
+  /** Unique to this process. */
+  readonly identity: string;
+  /** How long a leader may be silent before another takes over. Default 15. */
+  readonly leaseSeconds?: number;
+}
+
+/**
+ * Runs `lead` whenever this hub holds the lease, until the context's signal aborts, and then hands the lease over.
+ * It only saves work: the ledger keeps the budgets even when two hubs both believe that they lead.
+ */
+export async function campaign(
+  context: Context,
+  election: Election,
+  lead: (signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const { store, runtime, signal } = context;
+  const { lease: ref, identity, leaseSeconds = 15 } = election;
+  let term: { over: AbortController; ended: Promise<void> } | undefined;
+  let seen: { lease?: Stored<Lease>; sinceMs: number } = { sinceMs: runtime.now() };
+  let renewedMs = -Infinity;
+
+  const hold = async (): Promise<boolean> => {
+    const lease = await store.get(LEASE, ref);
+    // Silence is timed on our own clock, so the hubs' clocks need not agree.
+    if (lease?.metadata.resourceVersion !== seen.lease?.metadata.resourceVersion)
+      seen = { lease, sinceMs: runtime.now() };
+    const { holderIdentity: holder, leaseDurationSeconds = leaseSeconds, leaseTransitions = 0 } = lease?.spec ?? {};
+    if (holder && holder !== identity && Math.abs(runtime.now() - seen.sinceMs) < leaseDurationSeconds * 1000)
+      return false;
+
+    const renewTime = timestamp(runtime.now()).replace('Z', '000Z');
+    const taking = holder !== identity && {
+      acquireTime: renewTime,
+      leaseTransitions: lease ? leaseTransitions + 1 : 0,
+    };
+    const spec = { ...lease?.spec, holderIdentity: identity, leaseDurationSeconds: leaseSeconds, renewTime, ...taking };
+    const write = lease
+      ? store.update(LEASE, { ...lease, spec })
+      : store.create(LEASE, { ...typeOf(LEASE), metadata: ref, spec });
+    const written = await unless(write, 'Conflict', 'AlreadyExists');
+    if (written) [seen, renewedMs] = [{ lease: written, sinceMs: runtime.now() }, runtime.now()];
+    return written !== undefined;
+  };
+
+  const endTerm = async (): Promise<void> => {
+    term?.over.abort();
+    await term?.ended;
+    term = undefined;
+  };
+
+  while (!signal.aborted) {
+    const holds = await hold().catch((error: unknown) => {
+      runtime.log.warn({ lease: ref.name }, `cannot take or renew the lease: ${messageOf(error)}`);
+      return Math.abs(runtime.now() - renewedMs) < leaseSeconds * 1000;
+    });
+    if (holds !== (term !== undefined)) runtime.log.info({ identity }, holds ? 'leading' : 'standing by');
+    if (!holds) await endTerm();
+    else if (!term) {
+      const over = new AbortController();
+      term = { over, ended: lead(over.signal) };
+    }
+    await sleep(runtime, leaseSeconds * (holds ? 200 : 60), signal);
+  }
+
+  await endTerm();
+  const { lease } = seen;
+  if (lease?.spec.holderIdentity !== identity) return;
+  await store.update(LEASE, { ...lease, spec: { ...lease.spec, holderIdentity: '' } }).catch(() => undefined);
+}

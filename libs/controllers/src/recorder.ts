@@ -1,0 +1,103 @@
+import { isFinished } from '#api/codes';
+import { messageOf } from '#api/errors';
+import type { HistoryEntry } from '#api/history';
+import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import { labelOf, type Stored } from '#api/object';
+import { KUBEFLEET_BUDGET, MEMBER, type MemberCluster } from '#fleet/kinds';
+import { isCordoned } from '#fleet/taints';
+import type { History } from '#store/history-port';
+import type { Context } from './context.js';
+import { CORDONED_BY } from './drains/cordons.js';
+import type { Drain } from './drains/filing.js';
+import { entriesOfDrain, entryOfBudget, entryOfCancel, entryOfCordon, entryOfEviction } from './history-entries.js';
+import type { Eviction } from './view/view.js';
+import { WorkQueue } from './work-queue.js';
+
+const BUDGET_KINDS: readonly Kind[] = [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET, KUBEFLEET_BUDGET];
+const MAX_BACKLOG = 100_000;
+const BATCH = 500;
+
+/**
+ * Writes history from what the watches deliver, so it never stands between a decision and its effect,
+ * and what a crash kept it from writing is written from the next list.
+ */
+export class Recorder {
+  private readonly queue: WorkQueue;
+  private backlog: HistoryEntry[] = [];
+  /** By UID, what was last worth an entry. */
+  private readonly last = new Map<string, string>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly history: Pick<History, 'append'>,
+  ) {
+    const { view, runtime, signal } = context;
+    this.queue = new WorkQueue({ subject: 'history', concurrency: 1, runtime, signal, work: () => this.flush() });
+    view.on('saw', signal, (kind, object, gone) => {
+      try {
+        this.keep(this.entriesOf(kind, object, gone));
+      } catch (error) {
+        runtime.log.error({ kind: kind.kind, name: object.metadata.name }, `left out of history: ${messageOf(error)}`);
+      }
+      if (gone) this.last.delete(object.metadata.uid);
+    });
+  }
+
+  async stopped(): Promise<void> {
+    await this.queue.stopped();
+    await this.flush().catch(() => undefined);
+  }
+
+  private isNews({ metadata: { uid } }: Stored, gist: string): boolean {
+    const changed = this.last.get(uid) !== gist;
+    this.last.set(uid, gist);
+    return changed;
+  }
+
+  private entriesOf(kind: Kind, object: Stored, gone: boolean): (HistoryEntry | undefined)[] {
+    const { view, runtime } = this.context;
+    const nowMs = runtime.now();
+    if (kind === EVICTION) {
+      const eviction = object as Eviction;
+      if (gone && !isFinished(eviction)) return [entryOfCancel(eviction, nowMs)];
+      return this.isNews(object, `${eviction.status?.phase ?? ''} ${eviction.status?.code ?? ''}`)
+        ? [entryOfEviction(eviction)]
+        : [];
+    }
+    if (kind === DRAIN) {
+      const entries = entriesOfDrain(object as Drain, gone, nowMs);
+      return this.isNews(object, `${entries.length} ${entries.at(-1)?.id ?? ''}`) ? entries : [];
+    }
+    if (kind === MEMBER) {
+      const cordoned = isCordoned((object as Stored<MemberCluster>).spec);
+      const known = this.last.has(object.metadata.uid);
+      const drain = cordoned ? view.drains.get(labelOf(object.metadata.annotations, CORDONED_BY) ?? '') : undefined;
+      return this.isNews(object, String(cordoned)) && known ? [entryOfCordon(object, cordoned, drain, nowMs)] : [];
+    }
+    const edited = BUDGET_KINDS.includes(kind) && (this.isNews(object, String(object.metadata.generation)) || gone);
+    return edited ? [entryOfBudget(object, gone, nowMs)] : [];
+  }
+
+  private keep(entries: readonly (HistoryEntry | undefined)[]): void {
+    const wasEmpty = this.backlog.length === 0;
+    for (const entry of entries) if (entry) this.backlog.push(entry);
+    if (this.backlog.length > MAX_BACKLOG) {
+      this.backlog.splice(0, BATCH);
+      this.context.runtime.log.error(
+        {},
+        `history cannot be written, and its ${BATCH} oldest unwritten entries were dropped`,
+      );
+    }
+    // With a backlog, a flush is under way or will be retried.
+    if (wasEmpty && this.backlog.length > 0) this.queue.add('entries');
+  }
+
+  private async flush(): Promise<undefined> {
+    while (this.backlog.length > 0) {
+      const batch = this.backlog.slice(0, BATCH);
+      await this.history.append(batch);
+      const written = new Set(batch);
+      this.backlog = this.backlog.filter((entry, index) => index >= BATCH || !written.has(entry));
+    }
+  }
+}

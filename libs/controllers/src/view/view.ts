@@ -1,0 +1,156 @@
+import { EventEmitter, setMaxListeners } from 'node:events';
+import { isFinished } from '#api/codes';
+import { messageOf } from '#api/errors';
+import { BUDGET, DRAIN, EVICTION, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import type { BudgetStatus } from '#api/kinds/budget';
+import type { ClusterDrain } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { keyOf, ownerOf, placementKeyOf, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import { idOf } from '#engine/budgets';
+import { Fleet, type Touched } from '#fleet/fleet';
+import { KUBEFLEET_EVICTION, MEMBER, type KubeFleetEviction } from '#fleet/kinds';
+import { Table } from '#fleet/table';
+import type { Store } from '#store/port';
+import type { Runtime } from '../runtime.js';
+import { Barrier } from './barrier.js';
+import { HealthWatch } from './health-watch.js';
+import { Mirror } from './mirror.js';
+import { touch } from './touch.js';
+
+export type Eviction = Stored<ClusterEviction>;
+
+export interface ViewOptions {
+  readonly store: Store;
+  readonly runtime: Runtime;
+  /** Up to this many objects, a kind's barrier is a list and not a write. Default 25. */
+  readonly listUpTo?: number;
+  /** How long a barrier may take before evictions report ViewStale. Default 5000. */
+  readonly barrierTimeoutMs?: number;
+}
+
+interface Events {
+  touched: [Touched];
+  /** A table changed. The object is undefined if it is gone. */
+  set: [kind: Kind, ref: ObjectRef, object: Stored | undefined];
+  /** The store delivered this version of an object. */
+  saw: [kind: Kind, object: Stored, gone: boolean];
+}
+
+/** Not finished, and not cancelled. */
+export function isLive(eviction: Eviction): boolean {
+  return !isFinished(eviction) && eviction.metadata.deletionTimestamp === undefined;
+}
+
+/** The hub as its watches show it. It may lag, so a decision passes `fresh` first. */
+export class View {
+  readonly fleet: Fleet;
+  readonly evictions = new Table<Eviction, 'live' | 'drain' | 'kubeFleet'>({
+    live: (eviction) => (isLive(eviction) ? placementKeyOf(eviction.spec) : undefined),
+    drain: (eviction) => ownerOf(eviction, DRAIN)?.name,
+    kubeFleet: (eviction) => ownerOf(eviction, KUBEFLEET_EVICTION)?.name,
+  });
+  readonly drains = new Table<Stored<ClusterDrain>>({});
+  /** By budget id. */
+  readonly budgetStatuses = new Table<BudgetStatus>({});
+  readonly kubeFleetEvictions = new Table<Stored<KubeFleetEviction>>({});
+
+  private readonly events = new EventEmitter<Events>().setMaxListeners(0);
+  private readonly watched = new Map<Kind, { mirror: Mirror; barrier: Barrier }>();
+  private readonly health: HealthWatch;
+
+  constructor(
+    private readonly options: ViewOptions,
+    kinds: readonly Kind[],
+    private readonly signal: AbortSignal,
+  ) {
+    const { store, runtime, listUpTo = 25, barrierTimeoutMs: timeoutMs = 5000 } = options;
+    setMaxListeners(0, signal);
+    this.fleet = new Fleet(store.mode);
+    this.health = new HealthWatch(this.fleet, runtime, signal, (touched) => this.events.emit('touched', touched));
+    for (const kind of kinds) {
+      const mirror = new Mirror(kind, store, runtime, {
+        set: (ref, object) => this.set(kind, ref, object),
+        saw: (object, gone) => this.events.emit('saw', kind, object, gone),
+      });
+      const write = (ref: ObjectRef): Promise<Stored> => touch(store, runtime, kind, ref);
+      const barrier = new Barrier(mirror, { store, runtime, signal, listUpTo, timeoutMs, touch: write });
+      this.watched.set(kind, { mirror, barrier });
+    }
+  }
+
+  /** Resolves when the signal has aborted and every watch has ended. */
+  async run(): Promise<void> {
+    await Promise.all(this.mirrors().map((mirror) => mirror.run(this.signal)));
+  }
+
+  on<Name extends keyof Events>(name: Name, until: AbortSignal, listener: (...args: Events[Name]) => void): void {
+    const events = this.events as EventEmitter;
+    events.on(name, listener as () => void);
+    until.addEventListener('abort', () => events.off(name, listener as () => void));
+  }
+
+  /** False while any kind is unlisted or half listed. */
+  get synced(): boolean {
+    return this.mirrors().every(({ synced }) => synced);
+  }
+
+  async whenSynced(until: AbortSignal): Promise<void> {
+    while (!this.synced) await Promise.all(this.mirrors().map((mirror) => mirror.reach('0', until)));
+  }
+
+  /** Empty when the view is being kept up to date. */
+  problems(): string[] {
+    const problems = [...new Set(this.mirrors().flatMap(({ problem }) => problem ?? []))];
+    return problems.length > 0 || this.synced ? problems : ['still reading the fleet'];
+  }
+
+  of(kind: Kind): { mirror: Mirror; barrier: Barrier } {
+    const watched = this.watched.get(kind);
+    if (!watched) throw new Error(`${kind.kind} is not watched`);
+    return watched;
+  }
+
+  /** Resolves once every write to the kind that was acknowledged before this call is in the view. */
+  async fresh(kind: Kind, { readOnly = false } = {}): Promise<void> {
+    const { mirror, barrier } = this.of(kind);
+    const passed = (barrier.isFree || !readOnly) && (await barrier.pass(mirror.nextRef()));
+    if (!passed) await barrier.passByList();
+  }
+
+  /** Puts the result of a write or a direct read in the view at once. */
+  async keep<T extends Manifest, Result extends Stored<T> | undefined>(
+    kind: Kind<T>,
+    request: Promise<Result>,
+  ): Promise<Result> {
+    const object = await request;
+    if (object) this.of(kind).mirror.assume(object);
+    return object;
+  }
+
+  private mirrors(): Mirror[] {
+    return [...this.watched.values()].map(({ mirror }) => mirror);
+  }
+
+  private set(kind: Kind, ref: ObjectRef, object: Stored | undefined): void {
+    try {
+      const touched = this.file(kind, ref, object);
+      if (kind === MEMBER) this.health.recheck();
+      this.events.emit('set', kind, ref, object);
+      if (touched.placements) this.events.emit('touched', touched);
+    } catch (error) {
+      // One object that cannot be read must not stop the watch for all the others.
+      this.options.runtime.log.error({ kind: kind.kind, name: keyOf(ref) }, `cannot be read: ${messageOf(error)}`);
+    }
+  }
+
+  private file(kind: Kind, ref: ObjectRef, object: Stored | undefined): Touched {
+    if (kind === BUDGET || kind === NAMESPACED_BUDGET) {
+      this.budgetStatuses.set(idOf({ ...ref, kind: kind.kind }), object?.status as BudgetStatus | undefined);
+    }
+    if (kind === DRAIN) this.drains.set(ref.name, object as Stored<ClusterDrain> | undefined);
+    if (kind === EVICTION) this.evictions.set(ref.name, object as Eviction | undefined);
+    if (kind === KUBEFLEET_EVICTION)
+      this.kubeFleetEvictions.set(ref.name, object as Stored<KubeFleetEviction> | undefined);
+    return this.fleet.set(kind, ref, object);
+  }
+}

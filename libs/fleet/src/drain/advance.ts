@@ -1,0 +1,150 @@
+// One step of a drain, as a pure function of the fleet.
+import { isDrainFinished, type ClusterPhase, type DrainPhase } from '#api/codes';
+import { conditionsOf, type Finding } from '#api/conditions';
+import type { ClusterDrain, ClusterProgress, DrainStatus } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { timestamp, type Stored } from '#api/object';
+import { countOf, listOf } from '#api/words';
+import type { Fleet } from '../fleet.js';
+import { isCordoned } from '../taints.js';
+import { standingOf, type Situation, type Standing } from './progress.js';
+import type { Resident } from './stance.js';
+import { targetsOf } from './targets.js';
+import { giveTurns } from './turns.js';
+
+const MAX_BLOCKERS = 200;
+
+export interface Step {
+  readonly status: DrainStatus;
+  /** The bindings that should have an eviction now. Every other eviction of the drain is to be cancelled. */
+  readonly evictable: readonly Resident[];
+}
+
+export function isOver(phase: ClusterPhase): boolean {
+  return ['Drained', 'Cordoned', 'Failed', 'Skipped'].includes(phase);
+}
+
+/** `evictions` are the drain's own. */
+export function advance(
+  fleet: Fleet,
+  drain: Stored<ClusterDrain>,
+  evictions: readonly ClusterEviction[],
+  nowMs: number,
+): Step {
+  const { spec, status } = drain;
+  const situation = { fleet, spec, nowMs };
+  const names = status?.clusters?.map(({ name }) => name) ?? targetsOf(fleet, spec);
+  if ('fault' in names)
+    return { status: conclude(drain, { phase: 'Failed', message: names.fault }, nowMs), evictable: [] };
+
+  const byCluster = new Map(names.map((name): [string, ClusterEviction[]] => [name, []]));
+  for (const eviction of evictions) byCluster.get(eviction.spec.clusterName)?.push(eviction);
+  const pauseSeconds =
+    status?.pausedAt && !spec.paused ? Math.max(0, Math.ceil((nowMs - Date.parse(status.pausedAt)) / 1000)) : 0;
+
+  const looked = (status?.clusters ?? names.map(untouched)).map((stored): Standing => {
+    const paused = pauseSeconds > 0 && stored.phase === 'Draining';
+    const progress = paused ? { ...stored, pausedSeconds: (stored.pausedSeconds ?? 0) + pauseSeconds } : stored;
+    const blockers =
+      status?.blockers?.filter(({ cluster }) => progress.phase === 'Failed' && cluster === progress.name) ?? [];
+    return lookAt(situation, progress, byCluster.get(progress.name) ?? []) ?? { progress, blockers };
+  });
+  // A cluster that has just got its turn starts in the same step.
+  const standings = giveTurns(situation, looked).map((standing, index) =>
+    standing.progress.phase === 'Draining' && standing !== looked[index]
+      ? standingOf(situation, standing.progress, [])
+      : standing,
+  );
+
+  const clusters = standings.map(({ progress }) => progress);
+  const share = Math.ceil(MAX_BLOCKERS / Math.max(1, standings.filter(({ blockers }) => blockers.length > 0).length));
+  const blockers = standings.flatMap((standing) => standing.blockers.slice(0, share)).slice(0, MAX_BLOCKERS);
+  const next: DrainStatus = {
+    phase: phaseOf(drain, clusters),
+    message: summaryOf(drain, clusters),
+    clusters,
+    blockers: blockers.length > 0 ? blockers : undefined,
+    pausedAt: spec.paused ? (status?.pausedAt ?? timestamp(nowMs)) : undefined,
+  };
+  return {
+    status: conclude(drain, next, nowMs),
+    evictable: spec.paused ? [] : standings.flatMap(({ evictable = [] }) => evictable),
+  };
+}
+
+function untouched(name: string): ClusterProgress {
+  return { name, phase: 'Pending', total: 0, evicted: 0, waiting: 0, pinned: 0, kept: 0 };
+}
+
+/** Undefined where nothing about the cluster is to be looked at. */
+function lookAt(
+  situation: Situation,
+  progress: ClusterProgress,
+  evictions: readonly ClusterEviction[],
+): Standing | undefined {
+  const { fleet, spec, nowMs } = situation;
+  const member = fleet.members.get(progress.name);
+  if (progress.phase === 'Draining') return standingOf(situation, progress, evictions);
+
+  const awaiting = progress.phase === 'AwaitingUncordon';
+  if (isCordoned(member) && (awaiting || (progress.phase === 'Drained' && !spec.holdUntilUncordoned))) {
+    // A scheduler that had not yet seen the cordon may still land a binding there.
+    const again = standingOf(
+      situation,
+      { ...progress, cordonedAt: timestamp(nowMs), pausedSeconds: undefined },
+      evictions,
+    );
+    if (again.progress.waiting > 0) return again;
+  }
+  const back = !member || (!isCordoned(member) && fleet.healthOf(member.name, nowMs) === 'Healthy');
+  return awaiting && (back || !spec.holdUntilUncordoned)
+    ? { progress: { ...progress, phase: 'Drained' }, blockers: [] }
+    : undefined;
+}
+
+function phaseOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): DrainPhase {
+  const some = (...phases: ClusterPhase[]): boolean => clusters.some(({ phase }) => phases.includes(phase));
+  if (clusters.every(({ phase }) => isOver(phase)))
+    return some('Failed') ? 'Failed' : spec.cordonOnly ? 'Cordoned' : 'Drained';
+  if (spec.paused) return 'Paused';
+  if (some('AwaitingUncordon') && !some('Cordoning', 'Draining')) return 'AwaitingUncordon';
+  return clusters.every(({ phase }) => phase === 'Pending') ? 'Pending' : 'Draining';
+}
+
+function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): string {
+  const named = (...phases: ClusterPhase[]): string[] =>
+    clusters.filter(({ phase }) => phases.includes(phase)).map(({ name }) => name);
+  const done = named('Drained', 'Cordoned', 'AwaitingUncordon').length;
+  const parts = [`${done} of ${countOf(clusters.length, 'cluster')} ${spec.cordonOnly ? 'cordoned' : 'drained'}`];
+  if (!spec.cordonOnly)
+    parts.push(
+      `${countOf(
+        clusters.reduce((sum, { evicted }) => sum + evicted, 0),
+        'binding',
+      )} evicted`,
+    );
+  const notes = {
+    failed: named('Failed'),
+    skipped: named('Skipped'),
+    'not yet back in service': named('AwaitingUncordon'),
+  };
+  for (const [note, names] of Object.entries(notes)) if (names.length > 0) parts.push(`${listOf(names)} ${note}`);
+  return parts.join('; ');
+}
+
+function conclude(drain: Stored<ClusterDrain>, status: DrainStatus, nowMs: number): DrainStatus {
+  const { phase, message = '', clusters, blockers } = status;
+  const findings: Finding[] = [
+    clusters
+      ? {
+          type: 'Valid',
+          holds: true,
+          reason: 'ClustersFound',
+          message: `it takes ${countOf(clusters.length, 'cluster')}`,
+        }
+      : { type: 'Valid', holds: false, reason: 'ClusterNotFound', message },
+    { type: 'Drained', holds: phase === 'Drained', reason: blockers?.[0]?.code ?? phase, message },
+    { type: 'Finished', holds: isDrainFinished({ status }), reason: phase, message },
+  ];
+  return { observedGeneration: drain.metadata.generation, ...status, conditions: conditionsOf(findings, drain, nowMs) };
+}

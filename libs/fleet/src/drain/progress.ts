@@ -1,0 +1,135 @@
+// Where one cordoned cluster of a drain stands.
+import type { ClusterPhase } from '#api/codes';
+import type { Blocker, ClusterProgress, DrainSpec } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { placementKeyOf } from '#api/object';
+import { compareText, countOf, listOf } from '#api/words';
+import { isDead } from '#engine/snapshot';
+import type { Fleet } from '../fleet.js';
+import { isCordoned } from '../taints.js';
+import { residentsOf, type Resident } from './stance.js';
+
+export const DEFAULT_TIMEOUT_SECONDS = 3600;
+/** Cleaning up takes a moment, and is no blocker until it has taken longer than this. */
+const CLEANUP_GRACE_MS = 10_000;
+/** How long the evictions that still wait on a dead member get, for replacements to come up. */
+const DEAD_MEMBER_GRACE_MS = 30_000;
+
+export interface Standing {
+  readonly progress: ClusterProgress;
+  readonly blockers: readonly Blocker[];
+  /** The bindings that should have an eviction now. */
+  readonly evictable?: readonly Resident[];
+  /** Its member is dead, so it cannot finish and holds no turn. */
+  readonly doomed?: boolean;
+}
+
+export interface Situation {
+  readonly fleet: Fleet;
+  readonly spec: DrainSpec;
+  readonly nowMs: number;
+}
+
+/** `evictions` are the drain's own on this cluster. */
+export function standingOf(
+  situation: Situation,
+  before: ClusterProgress,
+  evictions: readonly ClusterEviction[],
+): Standing {
+  const { fleet, spec, nowMs } = situation;
+  const { name: cluster, cordonedAt = '', pausedSeconds = 0 } = before;
+  const residents = residentsOf(fleet, cluster, spec.keep, nowMs);
+  const those = (...stances: Resident['stance']['is'][]): Resident[] =>
+    residents.filter(({ stance }) => stances.includes(stance.is));
+  const [evictable, leaving, pinned] = [those('evict'), those('leaving'), those('pinned')];
+  const toGo = those('evict', 'later').length;
+
+  const present = new Set(residents.map(({ binding }) => binding.uid));
+  const removed = evictions.flatMap(
+    ({ status }) => status?.claim?.uid ?? (status?.phase === 'Evicted' ? (status.binding?.uid ?? []) : []),
+  );
+  const evicted = Math.max(before.evicted, new Set(removed.filter((uid) => !present.has(uid))).size);
+  const counts = {
+    total: evicted + residents.length,
+    evicted,
+    waiting: toGo + leaving.length,
+    pinned: pinned.length,
+    kept: those('kept').length,
+  };
+  const stands = (phase: ClusterPhase, ...blockers: Blocker[]): Standing => ({
+    progress: { ...before, ...counts, phase },
+    blockers,
+  });
+
+  const member = fleet.members.get(cluster);
+  if (member && !isCordoned(member)) {
+    const message = `${cluster} was uncordoned, so its waiting evictions are cancelled; drain it again to go on`;
+    return stands('Failed', { cluster, code: 'CordonRemoved', message });
+  }
+
+  const pins = spec.keep?.pinned ? [] : pinned.flatMap((resident) => pinBlocker(resident));
+  if (counts.waiting === 0) {
+    return stands(pins.length > 0 ? 'Failed' : spec.holdUntilUncordoned ? 'AwaitingUncordon' : 'Drained', ...pins);
+  }
+
+  const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
+  const spentMs = spec.paused ? 0 : nowMs - Date.parse(cordonedAt) - pausedSeconds * 1000;
+  const timedOut = spentMs >= timeoutSeconds * 1000;
+  const doomed = leaving.length > 0 && isDead(fleet.healthOf(cluster, nowMs));
+  const refused = refusalsOf(evictable, evictions);
+  const slow = leaving.filter(
+    ({ binding }) => timedOut || nowMs - (binding.deletion?.sinceMs ?? nowMs) >= CLEANUP_GRACE_MS,
+  );
+  const blockers = [...(doomed ? [unreachable(cluster, leaving)] : slow.map(cleanupBlocker)), ...refused, ...pins];
+
+  if (doomed && (toGo === 0 || (spentMs >= DEAD_MEMBER_GRACE_MS && refused.length === evictable.length)))
+    return stands('Failed', ...blockers);
+  if (timedOut) {
+    const message = `${cluster} still has ${countOf(counts.waiting, 'binding')} to lose after ${timeoutSeconds}s, and stays cordoned; drain it again to go on`;
+    return stands('Failed', ...blockers, { cluster, code: 'TimedOut', message });
+  }
+  return { ...stands('Draining', ...blockers), evictable, doomed };
+}
+
+export function pinBlocker({ binding, stance }: Resident): Blocker[] {
+  if (stance.is !== 'pinned') return [];
+  const message = `${stance.why}, or let it stay with keep.pinned (--keep-pinned)`;
+  return [{ cluster: binding.slot, placement: binding.placement, code: 'Pinned', message }];
+}
+
+export function unreachable(cluster: string, leaving: readonly Resident[]): Blocker {
+  const names = listOf(leaving.map(({ binding }) => binding.placement ?? binding.name).sort());
+  const wayOut = 'they go when it comes back or is removed from the fleet';
+  const message = `${cluster} cannot be reached, so ${countOf(leaving.length, 'deleted binding')} (${names}) cannot be cleaned up; ${wayOut}`;
+  return { cluster, code: 'MemberUnreachable', message };
+}
+
+function cleanupBlocker({ binding: { name, slot, placement, deletion } }: Resident): Blocker {
+  const message = `binding ${name} is deleted but held by ${listOf(deletion?.finalizers ?? [])}; check whatever owns that finalizer, since unmoor never strips one`;
+  return { cluster: slot, placement, code: 'CleanupPending', message };
+}
+
+/** A binding that names no placement cannot be named by an eviction either. */
+export function orphanBlocker({ binding: { name, slot } }: Resident): Blocker {
+  return {
+    cluster: slot,
+    code: 'PlacementNotFound',
+    message: `binding ${name} names no placement; delete it yourself`,
+  };
+}
+
+function refusalsOf(evictable: readonly Resident[], evictions: readonly ClusterEviction[]): Blocker[] {
+  const refusals = new Map<string, Blocker>();
+  for (const { spec, status } of evictions) {
+    if (!status || !(['Waiting', 'Blocked', 'Invalid'].includes(status.phase) || status.code === 'ViewStale')) continue;
+    const placement = placementKeyOf(spec);
+    if (status.phase !== 'Waiting' && refusals.has(placement)) continue;
+    refusals.set(placement, { cluster: spec.clusterName, placement, code: status.code, message: status.message });
+  }
+  return evictable
+    .flatMap((resident) => {
+      const { placement } = resident.binding;
+      return placement === undefined ? orphanBlocker(resident) : (refusals.get(placement) ?? []);
+    })
+    .sort((a, b) => compareText(a.placement ?? '', b.placement ?? ''));
+}

@@ -1,0 +1,68 @@
+// Which of a drain's clusters start next.
+import type { ClusterPhase } from '#api/codes';
+import type { Blocker } from '#api/kinds/drain';
+import { timestamp } from '#api/object';
+import { reserve } from '#engine/ledger';
+import { recover } from '#engine/recovery';
+import type { Snapshot } from '#engine/snapshot';
+import { judgeCordon, memberSnapshot } from '../member-budgets.js';
+import { isCordoned } from '../taints.js';
+import type { Situation, Standing } from './progress.js';
+
+/** A failed cluster stays cordoned. A rolling upgrade that went on past each failure could cordon the whole fleet. */
+function haltsUpgrade({ fleet, spec }: Situation, { progress, blockers }: Standing): boolean {
+  const leftOut = progress.phase === 'Failed' && isCordoned(fleet.members.get(progress.name));
+  return spec.holdUntilUncordoned === true && leftOut && !blockers.some(({ code }) => code === 'MemberUnreachable');
+}
+
+/** Gives the free turns to Pending clusters that the member budgets let go, and confirms or takes back Cordoning. */
+export function giveTurns(situation: Situation, standings: readonly Standing[]): Standing[] {
+  const { fleet, spec, nowMs } = situation;
+  const holdsTurn = ({ progress, doomed }: Standing): boolean =>
+    !doomed && ['Draining', 'AwaitingUncordon'].includes(progress.phase);
+  let free = (spec.cordonOnly ? Infinity : (spec.maxConcurrentClusters ?? 1)) - standings.filter(holdsTurn).length;
+  const halted = standings.some((standing) => haltsUpgrade(situation, standing));
+  let trial: Snapshot | undefined;
+
+  const consider = ({ progress }: Standing): Standing => {
+    const { name: cluster } = progress;
+    const stands = (phase: ClusterPhase, ...blockers: Blocker[]): Standing => ({
+      progress: { ...progress, phase },
+      blockers,
+    });
+    const member = fleet.members.get(cluster);
+    if (!member)
+      return stands('Failed', { cluster, code: 'ClusterNotFound', message: `${cluster} has left the fleet` });
+
+    const mayStart = free > 0 && !spec.paused && !halted;
+    if (isCordoned(member) && (mayStart || progress.phase === 'Cordoning')) {
+      free--;
+      return {
+        progress: { ...progress, phase: spec.cordonOnly ? 'Cordoned' : 'Draining', cordonedAt: timestamp(nowMs) },
+        blockers: [],
+      };
+    }
+    if (!mayStart && progress.phase === 'Pending') return stands(halted ? 'Skipped' : 'Pending');
+
+    trial ??= recover(memberSnapshot(fleet, nowMs), nowMs);
+    const target = trial.copies.find(({ slot }) => slot === cluster);
+    // A cordon that is reserved may land at any moment, so it keeps its turn until that is settled.
+    if (target && !trial.ledger.reservations?.some(({ slot }) => slot === cluster)) {
+      if (!mayStart) return stands('Pending');
+      const { refusal, explanation } = judgeCordon(fleet, trial, target, nowMs);
+      if (refusal && !spec.force)
+        return stands(spec.cordonOnly ? 'Failed' : 'Pending', {
+          cluster,
+          code: refusal.code,
+          message: refusal.message,
+        });
+      trial = reserve(trial, { holder: target, target, verdict: explanation }, nowMs);
+    }
+    free--;
+    return stands('Cordoning');
+  };
+
+  const step = (all: readonly Standing[], phase: ClusterPhase): Standing[] =>
+    all.map((standing, index) => (standings[index]?.progress.phase === phase ? consider(standing) : standing));
+  return step(step(standings, 'Cordoning'), 'Pending');
+}
