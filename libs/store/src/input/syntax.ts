@@ -82,7 +82,7 @@ export function valuesOf(piece: Piece): unknown[] {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw new Unreadable(messageOf(error), piece.offset);
     const position = error.mark?.position ?? 0;
-    throw new Unreadable(explain(error.reason, piece.text.slice(position, position + 100)), piece.offset + position);
+    throw new Unreadable(explain(error.reason, piece.text, position), piece.offset + position);
   }
 }
 
@@ -95,12 +95,21 @@ function isCrowded(text: string): boolean {
   return count > MAX_DOCUMENT_VALUES;
 }
 
-function explain(reason: string, rest: string): string {
+/** What comes along from a web page or a template, and is hard to see in the parser's own words. */
+const PASTED: readonly [RegExp, string][] = [
+  [/^```/m, 'remove the ``` lines'],
+  [/(^|:)\u00A0/m, 'replace the no-break spaces in this document with plain ones'],
+  [/^ *\/\//m, 'a comment starts with #, not //'],
+  [/\{\{/, 'if this is a template, render it first'],
+];
+
+function explain(reason: string, text: string, position: number): string {
   if (reason.includes('duplicated mapping key')) {
-    const key = /^["']?([^"':\r\n]*)/.exec(rest)?.[1] ?? '';
+    const key = /^["']?([^"':\r\n]*)/.exec(text.slice(position, position + 100))?.[1] ?? '';
     return `the key "${key}" appears twice; keep one, or put --- between two objects`;
   }
   if (reason.includes('maxDepth')) return `values are nested more than ${MAX_DEPTH} deep; flatten them`;
   if (/maxAliases|maxTotalMergeKeys/.test(reason)) return 'there are too many aliases in one document; split it';
-  return `cannot be read as YAML or JSON: ${clip(reason, 200)}; check the indentation, quotes and brackets there`;
+  const [, fix = 'check the indentation, quotes and brackets there'] = PASTED.find(([sign]) => sign.test(text)) ?? [];
+  return `cannot be read as YAML or JSON: ${clip(reason, 200)}; ${fix}`;
 }
