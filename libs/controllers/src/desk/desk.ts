@@ -1,0 +1,106 @@
+import type { Diagnosis } from '#api/assessment';
+import { ApiError } from '#api/errors';
+import type { HistoryPage, HistoryQuery } from '#api/history';
+import { EVICTION, type Kind } from '#api/kind';
+import type { Manifest, ObjectRef, Stored } from '#api/object';
+import { diagnose } from '#fleet/doctor';
+import type { Fleet } from '#fleet/fleet';
+import type { History } from '#store/history-port';
+import type { Applied, Change, Document, Page, Preconditions, Store } from '#store/port';
+import { ASSESSED_FROM, assessorOf } from './assessments.js';
+import { may, permit, type Action, type Caller } from './caller.js';
+import { listFiltered } from './filters.js';
+import type { Hub, ListQuery, ReadOptions } from './hub.js';
+import { kindsNamed, resourceOf } from './resources.js';
+import { Writes } from './writes.js';
+
+export interface DeskParts {
+  store: Store;
+  history: Pick<History, 'query'>;
+  fleet: () => Promise<Fleet>;
+  now: () => number;
+}
+
+/** The hub as one caller meets it. Every rule of access is applied here, so no route can forget one. */
+export class Desk implements Hub {
+  private readonly writes: Writes;
+
+  constructor(
+    private readonly parts: DeskParts,
+    readonly caller: Caller,
+  ) {
+    this.writes = new Writes(parts.store, caller);
+  }
+
+  async get<T extends Manifest>(
+    kind: Kind<T>,
+    ref: ObjectRef,
+    options: ReadOptions = {},
+  ): Promise<Stored<T> | undefined> {
+    await this.permitRead({ verb: 'get', kind, ...ref });
+    const object = await this.parts.store.get(kind, ref);
+    return object && (await this.assessed(kind, [object], options))[0];
+  }
+
+  async list<T extends Manifest>(kind: Kind<T>, query: ListQuery = {}): Promise<Page<T>> {
+    await this.permitRead({ verb: 'list', kind, namespace: kind.namespaced ? query.namespace : undefined });
+    const page = await listFiltered(this.parts.store, kind, query);
+    return { ...page, items: await this.assessed(kind, page.items, query) };
+  }
+
+  async watch<T extends Manifest>(
+    kind: Kind<T>,
+    since: string,
+    onChange: (change: Change<T>) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    await this.permitRead({ verb: 'watch', kind });
+    return this.parts.store.watch(kind, since, onChange, signal);
+  }
+
+  create<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
+    return this.writes.create(kind, object) as Promise<Stored<T>>;
+  }
+
+  update<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
+    return this.writes.update(kind, object) as Promise<Stored<T>>;
+  }
+
+  delete(kind: Kind, ref: ObjectRef, preconditions?: Preconditions): Promise<void> {
+    return this.writes.delete(kind, ref, preconditions);
+  }
+
+  apply(documents: readonly Document[]): Promise<Applied[]> {
+    return this.writes.apply(documents);
+  }
+
+  /** Leaves out the entries of kinds that the caller may not list. */
+  async history(query: HistoryQuery): Promise<HistoryPage> {
+    await permit(this.caller, { verb: 'list', kind: query.kind ? kindsNamed(query.kind)[0] : EVICTION });
+    const page = await this.parts.history.query(query);
+    const hidden = new Set<string>();
+    for (const name of new Set(page.items.map(({ kind }) => kind))) {
+      if (this.caller.may && !(await this.caller.may({ verb: 'list', kind: kindsNamed(name)[0] }))) hidden.add(name);
+    }
+    return { ...page, items: page.items.filter(({ kind }) => !hidden.has(kind)) };
+  }
+
+  async doctor(): Promise<Diagnosis[]> {
+    for (const kind of ASSESSED_FROM) await permit(this.caller, { verb: 'list', kind });
+    return diagnose(await this.parts.fleet(), this.parts.now());
+  }
+
+  private async permitRead(action: Action): Promise<void> {
+    if (resourceOf(action.kind).role === 'secret') throw new ApiError('NotAllowed', 'unmoor never shows Secrets');
+    await permit(this.caller, action);
+  }
+
+  private async assessed<T extends Stored>(kind: Kind, objects: T[], { assess }: ReadOptions): Promise<T[]> {
+    const assessor = assessorOf(kind);
+    if (!assess || !assessor || objects.length === 0) return objects;
+    const rights = await Promise.all(ASSESSED_FROM.map((source) => may(this.caller, { verb: 'list', kind: source })));
+    if (rights.includes(false)) return objects;
+    const [fleet, nowMs] = [await this.parts.fleet(), this.parts.now()];
+    return objects.map((object) => ({ ...object, assessment: assessor(fleet, object, nowMs) }));
+  }
+}
