@@ -1,0 +1,25 @@
+import type { Response } from 'express';
+import { MIB } from '#store/input/limits';
+
+const HEARTBEAT_MS = 15_000;
+/** A reader this far behind is cut off, and must connect again. */
+const MAX_UNSENT_BYTES = 8 * MIB;
+
+export class EventStream {
+  constructor(private readonly response: Response) {
+    response.set({ 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' }).flushHeaders();
+    const heartbeat = setInterval(() => this.write(': heartbeat\n\n'), HEARTBEAT_MS).unref();
+    response.once('close', () => clearInterval(heartbeat));
+  }
+
+  /** JSON has no line breaks, so no text in it can start an event of its own. */
+  send(data: object, event?: string): void {
+    this.write(`${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
+  }
+
+  private write(text: string): void {
+    const { response } = this;
+    if (response.writableLength > MAX_UNSENT_BYTES) response.destroy();
+    if (!response.destroyed && !response.writableEnded) response.write(text);
+  }
+}

@@ -1,0 +1,73 @@
+import { ApiError } from '#api/errors';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+
+/** The flags of `unmoor serve`. The CLI reads this file for its help, so it imports no server code. */
+export interface HubOptions {
+  /** 0 picks a free one. */
+  port: number;
+  host: string;
+  database?: string;
+  kubeconfig?: string;
+  context?: string;
+  inCluster?: boolean;
+  simulate?: boolean;
+  simulateDelayMs?: number;
+  defaultBudget?: boolean;
+  healthGateAllow?: string[];
+  healthGateFiles?: string;
+  /** 0 keeps history for ever. */
+  historyRetentionMs: number;
+  tokenFile?: string;
+  authenticate?: boolean;
+  tlsCert?: string;
+  tlsKey?: string;
+  /** Requests a minute from one address. */
+  rateLimit: number;
+  logLevel: (typeof LOG_LEVELS)[number];
+}
+
+export const DEFAULT_RETENTION_DAYS = 90;
+export const DEFAULT_SIMULATE_DELAY_MS = 2000;
+
+export const DEFAULT_OPTIONS: HubOptions = {
+  port: 8787,
+  host: '127.0.0.1',
+  historyRetentionMs: DEFAULT_RETENTION_DAYS * 86_400_000,
+  rateLimit: 120_000,
+  logLevel: 'info',
+};
+
+export function isKubernetes({ kubeconfig, inCluster }: HubOptions): boolean {
+  return kubeconfig !== undefined || inCluster === true;
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}
+
+const CONFLICTS: readonly [(options: HubOptions) => unknown, string][] = [
+  [(o) => o.kubeconfig === '', '--kubeconfig is empty; give it a file'],
+  [(o) => o.kubeconfig && o.inCluster, 'give --kubeconfig or --in-cluster, not both'],
+  [
+    (o) => o.context !== undefined && !o.kubeconfig,
+    '--context needs --kubeconfig: serve never picks a kubeconfig itself',
+  ],
+  [(o) => o.simulate && isKubernetes(o), '--simulate is for an embedded hub: on a real one KubeFleet does that work'],
+  [(o) => o.simulateDelayMs !== undefined && !o.simulate, '--simulate-delay needs --simulate'],
+  [
+    (o) => o.tokenFile !== undefined && isKubernetes(o),
+    '--token-file is for an embedded hub: a Kubernetes hub asks its API server, so use --authenticate',
+  ],
+  [(o) => o.authenticate && !isKubernetes(o) && !o.tokenFile, 'on an embedded hub, --authenticate needs --token-file'],
+  [(o) => (o.tlsCert === undefined) !== (o.tlsKey === undefined), 'give both --tls-cert and --tls-key'],
+  [
+    (o) => !isLoopback(o.host) && !isKubernetes(o) && !o.tokenFile,
+    'refusing to listen beyond loopback without authentication; add --token-file, or leave --host out',
+  ],
+];
+
+export function checkOptions(options: HubOptions): void {
+  const conflict = CONFLICTS.find(([applies]) => applies(options));
+  if (conflict) throw new ApiError('Invalid', conflict[1]);
+}

@@ -1,0 +1,42 @@
+import type { HistoryQuery } from '#api/history';
+import { SINCE_FORMS, sinceTime } from '#controllers/desk/duration';
+import { historyAsCsv } from '#controllers/desk/history-csv';
+import type { Hub } from '#controllers/desk/hub';
+import { kindsNamed } from '#controllers/desk/resources';
+import { choice, count, NEXT, parsed, text } from '../http/parameters.js';
+import { itemsOf, PREFIX, route } from '../http/route.js';
+import { stream } from '../http/stream.js';
+
+const MAX_PAGE_SIZE = 1000;
+
+export const HISTORY = route({
+  method: 'GET',
+  tag: 'fleet',
+  path: `${PREFIX}/history`,
+  summary: 'Decisions and budget edits, newest first',
+  parameters: {
+    placement: text('Only this placement, as name or namespace/name.'),
+    cluster: text('Only this cluster.'),
+    kind: parsed('Only what happened to objects of this kind.', 'a kind', (word) => kindsNamed(word)[0].kind),
+    name: text('Only what happened to objects of this name.'),
+    since: parsed(`Nothing older than ${SINCE_FORMS}.`, SINCE_FORMS, (value) => sinceTime(value, Date.now())),
+    format: choice('Default json. A CSV file holds every match, unless there is a limit.', ['json', 'csv']),
+    limit: count('The most to return. Default 100.', MAX_PAGE_SIZE),
+    next: NEXT,
+  },
+  returns: { ...itemsOf({ type: 'object' }, { next: { type: 'string' } }), 'text/csv': { type: 'string' } },
+  answer: async ({ desk, query: { format, ...query }, request, response }) => {
+    if ((format ?? request.accepts('json', 'csv')) !== 'csv') return desk.history(query);
+    await stream(response.attachment('history.csv'), csvOf(desk, query));
+    return undefined;
+  },
+});
+
+async function* csvOf(hub: Hub, query: HistoryQuery): AsyncGenerator<string> {
+  let page = await hub.history({ limit: MAX_PAGE_SIZE, ...query });
+  yield historyAsCsv(page.items);
+  while (page.next && query.limit === undefined) {
+    page = await hub.history({ ...query, limit: MAX_PAGE_SIZE, next: page.next });
+    yield historyAsCsv(page.items, { header: false });
+  }
+}

@@ -1,0 +1,21 @@
+import { RESOURCES } from '#controllers/desk/resources';
+import type { Route } from '../http/route.js';
+import { APPLY } from './apply.js';
+import { DOCTOR } from './doctor.js';
+import { EVENTS } from './events.js';
+import { HISTORY } from './history.js';
+import { objectRoutes } from './objects.js';
+import { HEALTHZ, READYZ } from './probes.js';
+import { SNAPSHOT } from './snapshot.js';
+
+/** Each becomes a Nest controller and an entry in the OpenAPI document. */
+export const ROUTES: readonly Route[] = [
+  ...RESOURCES.flatMap(objectRoutes),
+  APPLY,
+  HISTORY,
+  EVENTS,
+  SNAPSHOT,
+  DOCTOR,
+  HEALTHZ,
+  READYZ,
+];

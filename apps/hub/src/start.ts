@@ -1,0 +1,109 @@
+import { setMaxListeners } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import { ApiError, messageOf } from '#api/errors';
+import { Controllers } from '#controllers/controllers';
+import { httpProber } from '#controllers/gates/http-prober';
+import { realRuntime, sleep, type Runtime } from '#controllers/runtime';
+import { StandIn } from '#controllers/stand-in';
+import type { Fleet } from '#fleet/fleet';
+import { createApp } from './app.js';
+import { openBackend } from './backend.js';
+import { openLog } from './log.js';
+import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
+import { Retention } from './retention.js';
+
+/** A hub that is not ready by then is announced all the same, and /readyz says why. */
+const READY_WITHIN_MS = 3000;
+/** How long requests under way get to finish when the hub stops. */
+const DRAIN_MS = 5000;
+const CHECK_MS = 20;
+
+export interface RunningHub {
+  url: string;
+  stop(): Promise<void>;
+}
+
+export async function startHub(given: Partial<HubOptions> = {}): Promise<RunningHub> {
+  const options = { ...DEFAULT_OPTIONS, ...given };
+  checkOptions(options);
+  const runtime = realRuntime(openLog(options.logLevel));
+  const backend = await openBackend(options, runtime);
+  const { store, history, authenticator } = backend;
+
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  // Run last to first.
+  const undo: (() => unknown)[] = [() => backend.close()];
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> =>
+    (stopping ??= (async () => {
+      closing.abort();
+      for (const step of undo.toReversed()) await step();
+    })());
+
+  try {
+    const probe = httpProber({ store, allow: options.healthGateAllow ?? [], filesDir: options.healthGateFiles });
+    const controllers = new Controllers({ store, runtime, history, probe, defaultBudget: options.defaultBudget });
+    const problems = (): string[] => (closing.signal.aborted ? ['the hub is stopping'] : controllers.problems());
+    const fleet = (): Promise<Fleet> => {
+      const found = problems();
+      if (found.length === 0) return Promise.resolve(controllers.fleet);
+      return Promise.reject(new ApiError('Unavailable', `the hub is not ready: ${found.join('\n')}`));
+    };
+    const desk = { store, history, fleet, now: () => runtime.now() };
+    const app = await createApp({ options, runtime, desk, history, authenticator, problems, closing: closing.signal });
+    undo.push(() => closeApp(app));
+    // Nothing is evicted by a hub that cannot have its port.
+    const url = await listen(app, options);
+
+    controllers.start();
+    undo.push(() => controllers.stop());
+    if (options.simulate) {
+      const standIn = new StandIn({ store, runtime, delayMs: options.simulateDelayMs ?? DEFAULT_SIMULATE_DELAY_MS });
+      standIn.start();
+      undo.push(() => standIn.stop());
+    }
+
+    await briefly(runtime, () => problems().length === 0 && !history.isOpening);
+    void app.get(Retention).prune();
+    const { mode } = store;
+    runtime.log.info({ url, mode, simulated: options.simulate, authenticates: Boolean(authenticator) }, 'listening');
+    if (!isLoopback(options.host) && !options.tlsCert) {
+      runtime.log.warn(
+        {},
+        'tokens cross the network unencrypted; add --tls-cert and --tls-key, or a proxy that ends TLS',
+      );
+    }
+    return { url, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function briefly(runtime: Runtime, isReady: () => boolean): Promise<void> {
+  const overdue = AbortSignal.timeout(READY_WITHIN_MS);
+  while (!isReady() && !overdue.aborted) await sleep(runtime, CHECK_MS, overdue);
+}
+
+async function listen(app: NestExpressApplication, { host, port, tlsCert }: HubOptions): Promise<string> {
+  try {
+    await app.listen(port, host);
+  } catch (error) {
+    const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const cause = taken ? 'the port is in use; stop what holds it, or give another --port' : messageOf(error);
+    throw new ApiError('Unavailable', `cannot listen on ${host}:${port}: ${cause}`);
+  }
+  const address = app.getHttpServer().address() as AddressInfo;
+  return `${tlsCert ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${address.port}`;
+}
+
+async function closeApp(app: NestExpressApplication): Promise<void> {
+  const server = app.getHttpServer();
+  const idle = setInterval(() => server.closeIdleConnections(), CHECK_MS);
+  const overdue = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await app.close();
+  clearInterval(idle);
+  clearTimeout(overdue);
+}
