@@ -1,4 +1,2 @@
 #!/usr/bin/env node
-import { main } from '../dist/apps/cli/src/main.js';
-
-await main({ plugin: false });
+import '../dist/apps/cli/src/main.js';

@@ -1,0 +1,45 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { ApiError } from '#api/errors';
+import { refOf, type ObjectRef } from '#api/object';
+import { DURATION_FORMS, durationMs } from '#controllers/desk/duration';
+
+export function duration(text: string): number {
+  const ms = durationMs(text);
+  if (ms === undefined) throw new InvalidArgumentError(`Write ${DURATION_FORMS}.`);
+  return ms;
+}
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Write a whole number from ${min} to ${max}.`);
+  };
+}
+
+/** An unset shell variable must not turn into "everything". */
+export function nonEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It is empty.');
+  return text;
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, nonEmpty(text)];
+}
+
+export function outputOption(...formats: string[]): Option {
+  return new Option('-o, --output <format>', 'output format').choices(formats);
+}
+
+export function namespaceOption(): Option {
+  return new Option('-n, --namespace <name>', 'the same as writing namespace/name').argParser(nonEmpty);
+}
+
+/** Reads `name` or `namespace/name`, together with -n. */
+export function refFrom(key: string, namespace: string | undefined): ObjectRef {
+  if (!/^([^/]+\/)?[^/]+$/.test(key)) throw new ApiError('Invalid', `write "${key}" as name or namespace/name`);
+  const ref = refOf(key);
+  if (ref.namespace && namespace && ref.namespace !== namespace) {
+    throw new ApiError('Invalid', `${key} is not in the namespace ${namespace}; leave -n out`);
+  }
+  return { name: ref.name, namespace: ref.namespace ?? namespace };
+}

@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import { Option, type Command } from 'commander';
+import {
+  DEFAULT_OPTIONS,
+  DEFAULT_RETENTION_DAYS,
+  DEFAULT_SIMULATE_DELAY_MS,
+  LOG_LEVELS,
+  type HubOptions,
+} from '#hub/options';
+import { duration, nonEmpty, wholeNumber } from '../arguments.js';
+import { interruption } from '../interrupt.js';
+import { examples } from '../invocation.js';
+import { print } from '../output/terminal.js';
+
+type Flags = Omit<HubOptions, 'simulateDelayMs' | 'historyRetentionMs'> & {
+  simulateDelay?: number;
+  historyRetention: number;
+};
+
+function hosts(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((host) => nonEmpty(host.trim()))];
+}
+
+export function define(command: Command): void {
+  const { port, host, historyRetentionMs, rateLimit, logLevel } = DEFAULT_OPTIONS;
+  command
+    .option('--port <number>', '0 picks a free one', wholeNumber(0, 65_535), port)
+    .option('--host <address>', 'any but loopback needs authentication', nonEmpty, host)
+    .option(
+      '--database <file|url>',
+      'SQLite, or postgres:// on a Kubernetes hub (default: unmoor.db, or there unmoor-history.db)',
+    )
+    .addOption(
+      new Option('--history-retention <duration>', '0 keeps history for ever')
+        .argParser(duration)
+        .default(historyRetentionMs, `${DEFAULT_RETENTION_DAYS}d`),
+    )
+    .option('--default-budget', 'keep a fallback budget of maxUnavailable: 1')
+    .option('--health-gate-allow <hosts>', 'the hosts that health gates may call, with commas between', hosts)
+    .option('--health-gate-files <directory>', "where health gates' `file` values are read")
+    .addOption(new Option('--log-level <level>', 'of the log on stderr').choices(LOG_LEVELS).default(logLevel))
+    .optionsGroup('A Kubernetes hub:')
+    .option('--kubeconfig <file>', 'never implied, also not by $KUBECONFIG')
+    .option('--context <name>', 'another context of that file')
+    .option('--in-cluster', "use the pod's service account")
+    .option('--authenticate', 'check tokens and RBAC on loopback too')
+    .optionsGroup('An embedded hub:')
+    .option('--simulate', 'stand in for the fleet: finish deletions and place replacements')
+    .option(
+      '--simulate-delay <duration>',
+      `how long each of its steps takes (default: ${DEFAULT_SIMULATE_DELAY_MS / 1000}s)`,
+      duration,
+    )
+    .option('--token-file <file>', 'admit only these callers, a line TOKEN,USER for each', nonEmpty)
+    .optionsGroup('The network:')
+    .option('--tls-cert <file>', 'serve HTTPS with this PEM certificate', nonEmpty)
+    .option('--tls-key <file>', 'and this key', nonEmpty)
+    .option('--rate-limit <number>', 'requests a minute from one address', wholeNumber(1, 1e9), rateLimit)
+    .addHelpText(
+      'after',
+      examples('unmoor serve --simulate --database :memory:', 'unmoor serve --kubeconfig ~/.kube/hub --default-budget'),
+    )
+    .action(() => serve(command.optsWithGlobals<Flags>()));
+}
+
+async function serve({ simulateDelay, historyRetention, ...flags }: Flags): Promise<void> {
+  const interrupted = once(interruption(), 'abort');
+  const { startHub } = await import('#hub/start');
+  const hub = await startHub({ ...flags, simulateDelayMs: simulateDelay, historyRetentionMs: historyRetention });
+  print(hub.url);
+  await interrupted;
+  await hub.stop();
+}

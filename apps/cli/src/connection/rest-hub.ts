@@ -1,0 +1,105 @@
+import { createInterface } from 'node:readline';
+import type { Diagnosis } from '#api/assessment';
+import { ApiError, unless } from '#api/errors';
+import type { HistoryPage, HistoryQuery } from '#api/history';
+import type { Kind } from '#api/kind';
+import type { Manifest, ObjectRef, Stored } from '#api/object';
+import { formatSelector } from '#api/selector';
+import type { Hub, ListQuery, ReadOptions } from '#controllers/desk/hub';
+import { resourceOf } from '#controllers/desk/resources';
+import type { Applied, Change, Document, Page, Preconditions } from '#store/port';
+import type { Connection } from './connect.js';
+import { osUser } from './os-user.js';
+import { errorOf, RestClient, type Ask, type RestTarget } from './rest-client.js';
+
+/** A hub says nothing while it checks a large input. */
+const APPLY_SILENCE_MS = 15 * 60_000;
+
+export async function connectRest(target: RestTarget): Promise<Connection> {
+  return { hub: new RestHub(await RestClient.to(target)), isDirect: false, close: () => Promise.resolve() };
+}
+
+function at(kind: Kind, { name, namespace }: ObjectRef, more: Ask['query'] = {}): Ask {
+  return { path: `${resourceOf(kind).name}/${encodeURIComponent(name)}`, query: { namespace, ...more } };
+}
+
+function assessing(kind: Kind, { assess = false }: ReadOptions): Ask['query'] {
+  return resourceOf(kind).assessed ? { assess } : {};
+}
+
+class RestHub implements Hub {
+  constructor(private readonly client: RestClient) {}
+
+  get<T extends Manifest>(kind: Kind<T>, ref: ObjectRef, options: ReadOptions = {}): Promise<Stored<T> | undefined> {
+    return unless(this.client.json(at(kind, ref, assessing(kind, options))), 'NotFound');
+  }
+
+  list<T extends Manifest>(kind: Kind<T>, { selector, assess, ...filters }: ListQuery = {}): Promise<Page<T>> {
+    const labelSelector = selector && formatSelector(selector);
+    const query = { ...filters, kind: kind.kind, labelSelector, ...assessing(kind, { assess }) };
+    return this.client.json({ path: resourceOf(kind).name, query });
+  }
+
+  async watch<T extends Manifest>(
+    kind: Kind<T>,
+    since: string,
+    onChange: (change: Change<T>) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    try {
+      const response = await this.client.open({ path: 'events', query: { kind: kind.plural, since }, signal });
+      for await (const line of createInterface({ input: response })) {
+        if (!line.startsWith('data: ')) continue;
+        const data: unknown = JSON.parse(line.slice('data: '.length));
+        const problem = errorOf(data);
+        if (problem) throw problem;
+        onChange(data as Change<T>);
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error instanceof ApiError ? error : this.client.unreachable(error);
+    }
+  }
+
+  create<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
+    return this.client.json({
+      method: 'POST',
+      path: resourceOf(kind).name,
+      body: JSON.stringify(signed(kind, object)),
+    });
+  }
+
+  update<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
+    return this.client.json({ ...at(kind, object.metadata), method: 'PUT', body: JSON.stringify(object) });
+  }
+
+  delete(kind: Kind, ref: ObjectRef, preconditions: Preconditions = {}): Promise<void> {
+    return this.client.json({ ...at(kind, ref, { ...preconditions }), method: 'DELETE' });
+  }
+
+  async apply(documents: readonly Document[]): Promise<Applied[]> {
+    const body = documents.map(({ kind, object }) => JSON.stringify(signed(kind, object))).join('\n');
+    try {
+      const ask: Ask = { method: 'POST', path: 'apply', body, silenceMs: APPLY_SILENCE_MS };
+      return (await this.client.json<{ items: Applied[] }>(ask)).items;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // The hub knows only the request, and the user only their files.
+      const inFiles = (place: string, number: string): string => documents[Number(number) - 1]?.source ?? place;
+      throw new ApiError(error.reason, error.message.replace(/^request, document (\d+)/gm, inFiles));
+    }
+  }
+
+  history(query: HistoryQuery): Promise<HistoryPage> {
+    return this.client.json({ path: 'history', query: { ...query } });
+  }
+
+  async doctor(): Promise<Diagnosis[]> {
+    return (await this.client.json<{ items: Diagnosis[] }>({ path: 'doctor' })).items;
+  }
+}
+
+/** A hub that asks for no token has only the client's word for who is asking. */
+function signed(kind: Kind, object: Manifest): Manifest {
+  if (resourceOf(kind).role !== 'request') return object;
+  return { ...object, spec: { requestedBy: osUser(), ...(object.spec as object) } };
+}

@@ -1,0 +1,45 @@
+import { query, type JsonValue } from 'jsonpath-rfc9535';
+import type { Column } from '#api/definitions';
+import type { Kind } from '#api/kind';
+import { keyOf, type ObjectRef, type Stored } from '#api/object';
+import { toYaml } from '#controllers/desk/snapshot';
+import { ageOf, Table, toned, type Cell } from './table.js';
+import { inert, print, printJson, printRaw } from './terminal.js';
+
+export type Format = 'json' | 'yaml' | 'wide' | 'name';
+
+/** kind/name or kind/namespace/name, which `get` and `delete` take back. */
+export function titleOf(kind: string, ref: ObjectRef): string {
+  return inert(`${kind.toLowerCase()}/${keyOf(ref)}`);
+}
+
+export function printData(format: 'json' | 'yaml', value: unknown): void {
+  if (format === 'json') printJson(value);
+  else void printRaw(toYaml(value));
+}
+
+function cellOf({ jsonPath, type }: Column, object: Stored): Cell {
+  const values = query(object as unknown as JsonValue, `$${jsonPath}`);
+  const text = values.map((value) => (typeof value === 'object' ? JSON.stringify(value) : String(value))).join(',');
+  if (text === '') return undefined;
+  return type === 'date' ? ageOf(text) : toned(text);
+}
+
+/** Prints objects as they come. JSON and YAML are a document each. */
+export async function printerOf(
+  kind: Kind,
+  format: Format | undefined,
+): Promise<(objects: Stored[], gone?: boolean) => void> {
+  if (format === 'name') return (objects) => objects.forEach((object) => print(titleOf(object.kind, object.metadata)));
+  if (format === 'json') return (objects) => objects.forEach(printJson);
+  if (format === 'yaml') return (objects) => objects.forEach((object) => void printRaw(`---\n${toYaml(object)}`));
+
+  const { definitionOf } = await import('#store/input/catalog');
+  const columns = (definitionOf(kind).columns ?? []).filter(({ priority }) => !priority || format === 'wide');
+  const table = new Table(['Name', ...columns.map(({ name }) => name)]);
+  const rowOf = (object: Stored, gone = false): Cell[] => [
+    keyOf(object.metadata),
+    ...(gone ? ['(deleted)'] : columns.map((column) => cellOf(column, object))),
+  ];
+  return (objects, gone) => table.add(objects.map((object) => rowOf(object, gone)));
+}
