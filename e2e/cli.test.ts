@@ -1,0 +1,101 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from '@jest/globals';
+import { guarded, useCli, yamlOf } from './support/cli.js';
+import { freePort } from './support/daemon.js';
+import { eventually } from './support/eventually.js';
+import { binding, eviction, member } from './support/objects.js';
+
+const cli = useCli();
+
+test.each<[string, RegExp]>([
+  ['evcit', /Did you mean evict/],
+  ['evict web', /--from/],
+  ['evict web --from c1 --wait 10', /a duration such as/],
+  ['evict web --from c1 --force', /--force needs a --reason/],
+  ['get budgte', /did you mean "budgets"/],
+  ['status --kubeconfig a', /not both/],
+])('`%s` is a usage error', async (words, message) => {
+  const result = await cli.run([...words.split(' '), '--server', `http://127.0.0.1:${await freePort()}`]);
+  expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
+});
+
+test.each<[string, RegExp]>([
+  ['--host hub.invalid', /beyond loopback without authentication/],
+  ['--context prod', /--context needs --kubeconfig/],
+  ['--simulate --kubeconfig a', /--simulate is for an embedded hub/],
+  ['--token-file weak', /weak, line 1: a token needs 16 characters/],
+])('`serve %s` is refused', async (words, message) => {
+  cli.write('weak', 'short,alice\n');
+  const result = await cli.run(['serve', '--port', '0', ...words.split(' ')]);
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+});
+
+test('with no hub, a command says where it looked', async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const result = await cli.run(['--server', url, 'status']);
+  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(`no answer from a hub at ${url}`) });
+});
+
+test('a client command loads no server code', async () => {
+  const hooks = cli.write(
+    'hooks.mjs',
+    `export const resolve = (name, context, next) => {
+      if (/^(@nestjs|typeorm|class-validator|@kubernetes|express)/.test(name)) throw new Error('loaded ' + name);
+      return next(name, context);
+    };`,
+  );
+  const preload = cli.write('preload.mjs', `import { register } from 'node:module'; register('file://${hooks}');`);
+  const run = (...args: string[]) => cli.run(args, { env: { NODE_OPTIONS: `--import ${preload}` } });
+  expect(await run('--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Examples:') });
+  const server = `http://127.0.0.1:${await freePort()}`;
+  expect((await run('evict', 'web', '--from', 'c1', '--server', server)).stderr).toContain('no answer from a hub');
+  expect((await run('crds')).stderr).toContain('loaded class-validator');
+});
+
+test('bash completes commands, kinds and formats', async () => {
+  const { stdout } = await cli.run(['completion', 'bash']);
+  const complete = (...words: string[]) => {
+    const ask = `COMP_WORDS=(unmoor ${words.join(' ')}); COMP_CWORD=${words.length}; _unmoor; echo "\${COMPREPLY[*]}"`;
+    return execFileSync('bash', ['-c', `${stdout}\n${ask}`], { encoding: 'utf8' }).trim();
+  };
+  expect([complete('evi'), complete('get', 'bu'), complete('history', '-o', 'c')]).toEqual(['evict', 'budgets', 'csv']);
+});
+
+test('a closed pipe ends a command quietly', async () => {
+  const { child, ended } = cli.start(['crds']);
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('a hub killed and restarted on its database keeps everything, and finishes a waiting eviction', async () => {
+  const first = await cli.serve('--database', 'restart.db');
+  await first.run(['apply', '-f', '-'], { input: yamlOf(guarded('web'), member('c4')) });
+  expect((await first.run(['evict', 'web', '--from', 'c1'])).code).toBe(0);
+  await first.rest('POST', 'evictions', eviction('web', 'c2', { waitSeconds: 600 }));
+  await eventually(async () => expect((await first.rest('GET', 'history?cluster=c1')).body.items).not.toEqual([]));
+  const rival = await cli.run(['serve', '--port', '0', '--database', 'restart.db']);
+  expect(rival).toMatchObject({ code: 1, stderr: expect.stringContaining('another unmoor hub') });
+  await first.kill('SIGKILL');
+
+  const second = await cli.serve('--database', 'restart.db');
+  expect((await second.run(['get', 'bindings', '-o', 'name'])).stdout).toBe(
+    'clusterresourcebinding/web-c2\nclusterresourcebinding/web-c3\n',
+  );
+  await second.rest('POST', 'bindings', binding('web', 'c4'));
+  await eventually(async () => {
+    const { items } = JSON.parse((await second.run(['history', '-o', 'json'])).stdout);
+    expect(items.filter(({ event }: any) => event === 'Evicted')).toMatchObject([{ cluster: 'c2' }, { cluster: 'c1' }]);
+  });
+  await second.kill('SIGTERM');
+
+  const forgetful = await cli.serve('--database', 'restart.db', '--history-retention', '1ms');
+  await eventually(async () => expect((await forgetful.rest('GET', 'history?cluster=c1')).body.items).toEqual([]));
+});
+
+test('--simulate replaces an evicted copy, so the next eviction can follow', async () => {
+  const hub = await cli.serve('--database', ':memory:', '--simulate', '--simulate-delay', '50ms');
+  await hub.run(['apply', '-f', '-'], { input: yamlOf(guarded('web'), member('c4')) });
+  for (const cluster of ['c1', 'c2']) {
+    expect((await hub.run(['evict', 'web', '--from', cluster, '--wait', '1m'])).code).toBe(0);
+  }
+});
