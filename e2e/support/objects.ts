@@ -105,3 +105,16 @@ export function eviction(placementKey: string, clusterName: string, { name = '',
 export function clusterNames(count: number, prefix = 'c'): string[] {
   return Array.from({ length: count }, (_, index) => `${prefix}${index + 1}`);
 }
+
+export function drain(name: string, spec: object): any {
+  return { apiVersion: OURS, kind: 'ClusterDrain', metadata: { name }, spec };
+}
+
+export function memberBudget(name: string, spec: object): any {
+  return {
+    apiVersion: OURS,
+    kind: 'MemberDisruptionBudget',
+    metadata: { name },
+    spec: { clusterSelector: {}, ...spec },
+  };
+}
