@@ -13,8 +13,9 @@ import { eventually } from './eventually.js';
 import { binding, eviction, member, placement } from './objects.js';
 import { useStore } from './stores.js';
 
-const say = (fields, message) =>
-  void (process.env.TEST_LOG && process.stderr.write(`${JSON.stringify(fields)} ${message}\n`));
+const say = (fields, message) => {
+  if (process.env.TEST_LOG) process.stderr.write(`${JSON.stringify(fields)} ${message}\n`);
+};
 export const runtime = realRuntime({ debug: say, info: say, warn: say, error: say });
 
 /** A placement with an available binding on each cluster, and a member for each. */

@@ -7,6 +7,8 @@ export interface BindingFacts extends Omit<Copy, 'host'> {
   readonly namespace?: string;
   /** The placement's key. Unset if the binding does not name one. */
   readonly placement?: string;
+  /** Deleting it is not the end: something must clean up first. */
+  readonly hasFinalizers: boolean;
   readonly deletion?: { readonly sinceMs: number; readonly finalizers: readonly string[] };
 }
 
@@ -45,6 +47,7 @@ export function readBinding({ metadata, spec, status }: Stored<Binding>): Bindin
     placement: owner ? keyOf({ name: owner, namespace }) : undefined,
     slot: spec.targetCluster,
     leaving: deletionTimestamp !== undefined,
+    hasFinalizers: finalizers.length > 0,
     deletion: deletionTimestamp === undefined ? undefined : { sinceMs: Date.parse(deletionTimestamp), finalizers },
     placed,
     wanted: spec.state !== 'Unscheduled',

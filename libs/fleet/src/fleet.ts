@@ -1,13 +1,15 @@
 import { BUDGET, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import type { DisruptionBudget } from '#api/kinds/budget';
 import type { DisruptionLedger } from '#api/kinds/ledger';
 import type { MemberDisruptionBudget } from '#api/kinds/member-budget';
-import { keyOf, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import { keyOf, type ObjectRef, type Stored } from '#api/object';
+import { compareText } from '#api/words';
 import { idOf } from '#engine/budgets';
 import type { Health } from '#engine/snapshot';
 import { readBinding, type BindingFacts } from './binding.js';
 import { readBudget, readKubeFleetBudget, selectsPlacement, type BudgetFacts } from './budget.js';
 import { BINDING, KUBEFLEET_BUDGET, MEMBER, NAMESPACED_BINDING, NAMESPACED_PLACEMENT, PLACEMENT } from './kinds.js';
-import { healthAt, readMember, type MemberFacts } from './member.js';
+import { healthAt, readMember, zoneOf, type MemberFacts } from './member.js';
 import { readPlacement, type PlacementFacts } from './placement.js';
 import { Table } from './table.js';
 
@@ -56,6 +58,8 @@ export class Fleet {
   });
 
   private newestHeartbeatMs?: number;
+  private frozenAtMs?: number;
+  private zones?: ReadonlyMap<string, readonly string[]>;
 
   /** An embedded hub may hold an old snapshot, which should read as it did when it was taken. */
   constructor(readonly mode: 'embedded' | 'kubernetes') {}
@@ -63,22 +67,18 @@ export class Fleet {
   /** Undefined removes the object. Kinds that are not part of the fleet are ignored. */
   set(kind: Kind, ref: ObjectRef, object: Stored | undefined): Touched {
     const key = keyOf(ref);
-    const as = <T extends Manifest>(_kind: Kind<T>): Stored<T> | undefined => object as Stored<T> | undefined;
-    const read = <T extends Manifest, Facts>(of: Kind<T>, reader: (object: Stored<T>) => Facts): Facts | undefined => {
-      const typed = as(of);
-      return typed && reader(typed);
-    };
+    const read = <Facts>(reader: (object: never) => Facts): Facts | undefined => object && reader(object as never);
     switch (kind.kind) {
       case MEMBER.kind:
-        return this.setMember(key, read(MEMBER, readMember));
+        return this.setMember(key, read(readMember));
       case PLACEMENT.kind:
       case NAMESPACED_PLACEMENT.kind: {
-        const placement = read(PLACEMENT, readPlacement);
+        const placement = read(readPlacement);
         return same(this.placements.set(key, placement), placement) ? {} : { placements: [key] };
       }
       case BINDING.kind:
       case NAMESPACED_BINDING.kind: {
-        const binding = read(BINDING, readBinding);
+        const binding = read(readBinding);
         const old = this.bindings.set(key, binding);
         if (old && same(old, binding)) return {};
         return { placements: [old?.placement, binding?.placement] };
@@ -87,15 +87,17 @@ export class Fleet {
       case NAMESPACED_BUDGET.kind:
         return this.setBudget(
           idOf({ ...ref, kind: kind.kind }),
-          read(BUDGET, (budget) => readBudget(kind, budget)),
+          read((budget: Stored<DisruptionBudget>) => readBudget(kind, budget)),
         );
       case KUBEFLEET_BUDGET.kind:
-        return this.setBudget(idOf({ ...ref, kind: kind.kind }), read(KUBEFLEET_BUDGET, readKubeFleetBudget));
+        return this.setBudget(idOf({ ...ref, kind: kind.kind }), read(readKubeFleetBudget));
       case MEMBER_BUDGET.kind:
-        this.memberBudgets.set(key, as(MEMBER_BUDGET));
+        this.memberBudgets.set(key, object as Stored<MemberDisruptionBudget> | undefined);
         return {};
-      case LEDGER.kind:
-        return { placements: [this.ledgers.set(key, as(LEDGER))?.spec.placement, as(LEDGER)?.spec.placement] };
+      case LEDGER.kind: {
+        const ledger = object as Stored<DisruptionLedger> | undefined;
+        return { placements: [this.ledgers.set(key, ledger)?.spec.placement, ledger?.spec.placement] };
+      }
       default:
         return {};
     }
@@ -106,6 +108,7 @@ export class Fleet {
     this.newestHeartbeatMs = undefined;
     // Health also changes with time alone, so whoever cares tracks it through healthOf.
     const unchanged = old && member && same([old.labels, old.taints], [member.labels, member.taints]);
+    if (!unchanged) this.zones = undefined;
     return unchanged ? {} : { members: true, placements: this.bindings.by('cluster', name).map((b) => b.placement) };
   }
 
@@ -134,7 +137,7 @@ export class Fleet {
     const member = this.members.get(cluster);
     // With no member clusters at all, bindings alone decide.
     if (!member) return this.members.size === 0 ? 'Healthy' : 'Gone';
-    if (this.mode === 'kubernetes') return healthAt(member, nowMs);
+    if (this.mode === 'kubernetes') return healthAt(member, this.frozenAtMs ?? nowMs);
     if (!member.hasStatus && !member.deleting) return 'Healthy';
     this.newestHeartbeatMs ??= [...this.members.values()].reduce(
       (ms, other) => Math.max(ms, other.heartbeatMs ?? 0),
@@ -143,9 +146,24 @@ export class Fleet {
     return healthAt(member, this.newestHeartbeatMs);
   }
 
-  /** A copy that can be changed freely. */
-  clone(): Fleet {
+  /** The members' names by zone, both in order. Those with no zone are under "". */
+  membersByZone(): ReadonlyMap<string, readonly string[]> {
+    if (this.zones) return this.zones;
+    const zones = new Map<string, string[]>();
+    const members = [...this.members.values()].sort(
+      (a, b) => compareText(zoneOf(a), zoneOf(b)) || compareText(a.name, b.name),
+    );
+    for (const member of members) {
+      if (!zones.has(zoneOf(member))) zones.set(zoneOf(member), []);
+      zones.get(zoneOf(member))?.push(member.name);
+    }
+    return (this.zones = zones);
+  }
+
+  /** A copy that can be changed freely, whose members stay as healthy as they are now. */
+  clone(nowMs: number): Fleet {
     const copy = new Fleet(this.mode);
+    copy.frozenAtMs = nowMs;
     copy.members.copyFrom(this.members);
     copy.placements.copyFrom(this.placements);
     copy.bindings.copyFrom(this.bindings);

@@ -1,4 +1,4 @@
-import type { Labels, Stored } from '#api/object';
+import { labelOf, type Labels, type Stored } from '#api/object';
 import type { Health } from '#engine/snapshot';
 import type { MemberCluster, Taint } from './kinds.js';
 
@@ -34,6 +34,10 @@ export function readMember({ metadata, spec, status }: Stored<MemberCluster>): M
     joined: joined?.status === 'True',
     unhealthySinceMs: healthy?.status === 'True' ? undefined : Date.parse(healthy?.lastTransitionTime ?? '') || 0,
   };
+}
+
+export function zoneOf(member: MemberFacts | undefined): string {
+  return labelOf(member?.labels, 'topology.kubernetes.io/zone') ?? '';
 }
 
 export function healthAt({ deleting, heartbeatMs, joined, unhealthySinceMs }: MemberFacts, atMs: number): Health {

@@ -13,6 +13,8 @@ export interface PlacementFacts {
   readonly tolerations?: readonly Toleration[];
   /** A cluster must match one of these, if there are any. */
   readonly terms?: readonly ClusterSelectorTerm[];
+  /** It has topology spread constraints, which are not read. */
+  readonly spreads: boolean;
 }
 
 export function readPlacement({ metadata, spec }: Stored<Placement>): PlacementFacts {
@@ -33,6 +35,7 @@ export function readPlacement({ metadata, spec }: Stored<Placement>): PlacementF
     expected: policy === 'PickN' ? numberOfClusters : named?.length,
     clusterNames: named,
     tolerations,
+    spreads: Boolean(spec.policy?.topologySpreadConstraints?.length),
     terms: affinity?.clusterAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.clusterSelectorTerms,
   };
 }

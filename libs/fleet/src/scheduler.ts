@@ -1,13 +1,9 @@
 // What unmoor assumes of the fleet's scheduler. It never schedules a real fleet itself.
-import { labelOf } from '#api/object';
 import { selects } from '#api/selector';
-import { compareText } from '#api/words';
 import type { Fleet } from './fleet.js';
-import type { MemberFacts } from './member.js';
+import { zoneOf, type MemberFacts } from './member.js';
 import type { PlacementFacts } from './placement.js';
 import { tolerates } from './taints.js';
-
-export const ZONE_LABEL = 'topology.kubernetes.io/zone';
 
 /** A term's property selector is taken to hold, since cluster properties are not read. */
 export function suits({ terms, policy, clusterNames }: PlacementFacts, { name, labels }: MemberFacts): boolean {
@@ -22,37 +18,47 @@ export function canTake(fleet: Fleet, placement: PlacementFacts, member: MemberF
   return admitted && suits(placement, member) && fleet.healthOf(member.name, nowMs) === 'Healthy';
 }
 
-/** Clusters that could take one more copy. */
-export function sparesFor(fleet: Fleet, placement: PlacementFacts, nowMs: number): MemberFacts[] {
+/** The clusters of one zone that could take one more copy. Each placement starts elsewhere, which spreads the load. */
+function* sparesIn(
+  fleet: Fleet,
+  placement: PlacementFacts,
+  names: readonly string[],
+  nowMs: number,
+): Generator<string, undefined> {
   const bindings = fleet.bindings.by('placement', placement.key);
   const taken = new Set(bindings.filter(({ leaving }) => !leaving).map(({ slot }) => slot));
-  return [...fleet.members.values()].filter(
-    (member) => !taken.has(member.name) && canTake(fleet, placement, member, nowMs),
-  );
+  const start = lotOf(placement.key);
+  for (let i = 0; i < names.length; i++) {
+    const member = fleet.members.get(names[(start + i) % names.length] ?? '');
+    if (member && !taken.has(member.name) && canTake(fleet, placement, member, nowMs)) yield member.name;
+  }
 }
 
-/** Where the copies that a placement lacks would go: to the zones that hold fewest of it, spread by name. */
+export function hasSpare(fleet: Fleet, placement: PlacementFacts, nowMs: number): boolean {
+  return [...fleet.membersByZone().values()].some((names) => !sparesIn(fleet, placement, names, nowMs).next().done);
+}
+
+/** Where the copies that a placement lacks would go: each to the zone that holds fewest of it. */
 export function pickClusters(fleet: Fleet, placement: PlacementFacts, nowMs: number): string[] {
   const held = fleet.bindings.by('placement', placement.key).filter(({ leaving, wanted }) => wanted && !leaving);
-  const lacking = (placement.expected ?? Infinity) - held.length;
+  const lacking = (placement.policy === 'PickN' ? (placement.expected ?? 0) : Infinity) - held.length;
   if (placement.deleting || lacking <= 0) return [];
-  const spares = sparesFor(fleet, placement, nowMs).map(({ name }) => name);
-  if (spares.length <= lacking) return spares.sort();
+  const zones = [...fleet.membersByZone()].map(([zone, names]) => ({
+    load: held.filter(({ slot }) => zoneOf(fleet.members.get(slot)) === zone).length,
+    lot: lotOf(`${zone} ${placement.key}`),
+    spares: sparesIn(fleet, placement, names, nowMs),
+  }));
 
-  const zoneOf = (cluster: string): string | undefined => labelOf(fleet.members.get(cluster)?.labels, ZONE_LABEL);
-  const load = new Map<string | undefined, number>();
-  const add = (zone: string | undefined): unknown => load.set(zone, (load.get(zone) ?? 0) + 1);
-  for (const { slot } of held) add(zoneOf(slot));
-
-  const left = new Set(spares.map((name) => ({ name, zone: zoneOf(name), lot: lotOf(`${placement.key} ${name}`) })));
-  return Array.from({ length: lacking }, () => {
-    const best = [...left].reduce((a, b) =>
-      ((load.get(a.zone) ?? 0) - (load.get(b.zone) ?? 0) || a.lot - b.lot || compareText(a.name, b.name)) <= 0 ? a : b,
-    );
-    left.delete(best);
-    add(best.zone);
-    return best.name;
-  });
+  const picks: string[] = [];
+  while (picks.length < lacking) {
+    const [emptiest] = zones.sort((a, b) => a.load - b.load || a.lot - b.lot);
+    if (!emptiest) break;
+    const { value: name } = emptiest.spares.next();
+    if (name === undefined) zones.shift();
+    else picks.push(name);
+    emptiest.load++;
+  }
+  return picks;
 }
 
 /** FNV-1a: the same fleet always gets the same picks. */

@@ -47,7 +47,7 @@ export function answerKubeFleetEvictions({ store, view, runtime, signal }: Conte
       : undefined;
   };
 
-  const work = async (name: string): Promise<undefined> => {
+  const answer = async (name: string): Promise<void> => {
     await view.whenSynced(signal);
     const filed = view.evictions.by('kubeFleet', name);
     const cached = view.kubeFleetEvictions.get(name);
@@ -61,18 +61,20 @@ export function answerKubeFleetEvictions({ store, view, runtime, signal }: Conte
     const orphans = filed.filter((eviction) => eviction !== ours && eviction.status?.phase !== 'Evicting');
     await allOf(orphans.map((orphan) => deleteAsSeen(store, EVICTION, orphan)));
     if (!theirs || isAnswered(theirs) || theirs.metadata.deletionTimestamp) return;
-    if (ours) return void (ours.status && isFinished(ours) && (await reply(theirs, findingsOf(ours.status))));
+    if (ours?.status && isFinished(ours)) return reply(theirs, findingsOf(ours.status));
+    if (ours) return;
 
     // Named by their UID, so it is filed once however many hubs try.
     const metadata = { name: `kubefleet-${theirs.metadata.uid}`, ownerReferences: [referenceTo(theirs)] };
     const fault = await whyInvalid(theirs);
     if (fault !== undefined && !(await store.get(EVICTION, metadata)))
-      return void (await reply(theirs, [finding('Valid', false, fault)]));
+      return reply(theirs, [finding('Valid', false, fault)]);
     const { placementName, clusterName } = theirs.spec;
     const spec = { placementName, clusterName, reason: `${KUBEFLEET_EVICTION.kind} ${name}` };
     await unless(view.keep(EVICTION, store.create(EVICTION, { ...typeOf(EVICTION), metadata, spec })), 'AlreadyExists');
   };
 
+  const work = (name: string): Promise<undefined> => answer(name).then(() => undefined);
   const queue = new WorkQueue({ subject: 'kubeFleetEviction', concurrency: 32, runtime, signal, work });
   view.on('set', signal, (kind, { name }, object) => {
     const finished = kind === EVICTION && object && isFinished(object as { status?: EvictionStatus });

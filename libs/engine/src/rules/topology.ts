@@ -17,7 +17,7 @@ export function locate(question: Question, track: string): Refusal | (Spread & {
     code: 'TopologyUnknown',
     message:
       `${titleOf(budget)} groups ${snapshot.name} by the label ${topologyKeyOf(track)}, which ${listOf(names)} ` +
-      `${names.length === 1 ? 'lacks; label that cluster' : 'lack; label those clusters'}`,
+      (names.length === 1 ? 'lacks; label that cluster' : 'lack; label those clusters'),
   };
 }
 

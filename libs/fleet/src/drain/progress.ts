@@ -9,7 +9,7 @@ import type { Fleet } from '../fleet.js';
 import { isCordoned } from '../taints.js';
 import { residentsOf, type Resident } from './stance.js';
 
-export const DEFAULT_TIMEOUT_SECONDS = 3600;
+const DEFAULT_TIMEOUT_SECONDS = 3600;
 /** Cleaning up takes a moment, and is no blocker until it has taken longer than this. */
 const CLEANUP_GRACE_MS = 10_000;
 /** How long the evictions that still wait on a dead member get, for replacements to come up. */
@@ -30,6 +30,15 @@ export interface Situation {
   readonly nowMs: number;
 }
 
+/** When the cluster times out, and when it fails if its member is dead. */
+export function deadlinesOf(
+  { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }: DrainSpec,
+  progress: ClusterProgress,
+): number[] {
+  const startMs = Date.parse(progress.cordonedAt ?? '') + (progress.pausedSeconds ?? 0) * 1000;
+  return [startMs + timeoutSeconds * 1000, startMs + DEAD_MEMBER_GRACE_MS];
+}
+
 /** `evictions` are the drain's own on this cluster. */
 export function standingOf(
   situation: Situation,
@@ -37,7 +46,7 @@ export function standingOf(
   evictions: readonly ClusterEviction[],
 ): Standing {
   const { fleet, spec, nowMs } = situation;
-  const { name: cluster, cordonedAt = '', pausedSeconds = 0 } = before;
+  const cluster = before.name;
   const residents = residentsOf(fleet, cluster, spec.keep, nowMs);
   const those = (...stances: Resident['stance']['is'][]): Resident[] =>
     residents.filter(({ stance }) => stances.includes(stance.is));
@@ -73,16 +82,15 @@ export function standingOf(
   }
 
   const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
-  const spentMs = spec.paused ? 0 : nowMs - Date.parse(cordonedAt) - pausedSeconds * 1000;
-  const timedOut = spentMs >= timeoutSeconds * 1000;
+  const [timedOut, graceOver] = deadlinesOf(spec, before).map((atMs) => !spec.paused && nowMs >= atMs);
   const doomed = leaving.length > 0 && isDead(fleet.healthOf(cluster, nowMs));
   const refused = refusalsOf(evictable, evictions);
   const slow = leaving.filter(
-    ({ binding }) => timedOut || nowMs - (binding.deletion?.sinceMs ?? nowMs) >= CLEANUP_GRACE_MS,
+    ({ binding }) => timedOut === true || nowMs - (binding.deletion?.sinceMs ?? nowMs) >= CLEANUP_GRACE_MS,
   );
   const blockers = [...(doomed ? [unreachable(cluster, leaving)] : slow.map(cleanupBlocker)), ...refused, ...pins];
 
-  if (doomed && (toGo === 0 || (spentMs >= DEAD_MEMBER_GRACE_MS && refused.length === evictable.length)))
+  if (doomed && (toGo === 0 || (graceOver && refused.length === evictable.length)))
     return stands('Failed', ...blockers);
   if (timedOut) {
     const message = `${cluster} still has ${countOf(counts.waiting, 'binding')} to lose after ${timeoutSeconds}s, and stays cordoned; drain it again to go on`;
@@ -91,13 +99,13 @@ export function standingOf(
   return { ...stands('Draining', ...blockers), evictable, doomed };
 }
 
-export function pinBlocker({ binding, stance }: Resident): Blocker[] {
+function pinBlocker({ binding, stance }: Resident): Blocker[] {
   if (stance.is !== 'pinned') return [];
   const message = `${stance.why}, or let it stay with keep.pinned (--keep-pinned)`;
   return [{ cluster: binding.slot, placement: binding.placement, code: 'Pinned', message }];
 }
 
-export function unreachable(cluster: string, leaving: readonly Resident[]): Blocker {
+function unreachable(cluster: string, leaving: readonly Resident[]): Blocker {
   const names = listOf(leaving.map(({ binding }) => binding.placement ?? binding.name).sort());
   const wayOut = 'they go when it comes back or is removed from the fleet';
   const message = `${cluster} cannot be reached, so ${countOf(leaving.length, 'deleted binding')} (${names}) cannot be cleaned up; ${wayOut}`;
@@ -110,7 +118,7 @@ function cleanupBlocker({ binding: { name, slot, placement, deletion } }: Reside
 }
 
 /** A binding that names no placement cannot be named by an eviction either. */
-export function orphanBlocker({ binding: { name, slot } }: Resident): Blocker {
+function orphanBlocker({ binding: { name, slot } }: Resident): Blocker {
   return {
     cluster: slot,
     code: 'PlacementNotFound',

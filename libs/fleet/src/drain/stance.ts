@@ -7,7 +7,7 @@ import { censusOf, describe } from '#engine/census';
 import { isDead, type Copy, type Snapshot } from '#engine/snapshot';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
-import { sparesFor } from '../scheduler.js';
+import { hasSpare } from '../scheduler.js';
 import { CORDON, tolerates } from '../taints.js';
 
 export type Stance =
@@ -72,7 +72,7 @@ export function lacksSpare(fleet: Fleet, snapshot: Snapshot, target: Copy, nowMs
   const census = censusOf(snapshot, nowMs);
   const isLast = census.up.size === 1 && census.up.has(target.slot);
   if (placement?.policy !== 'PickN' || !placement.expected || !isLast) return undefined;
-  if (sparesFor(fleet, placement, nowMs).some(({ name }) => name !== target.slot)) return undefined;
+  if (hasSpare(fleet, placement, nowMs)) return undefined;
   const wayOut = 'add or uncordon a cluster that suits it';
   return {
     code: 'NoSpareCluster',

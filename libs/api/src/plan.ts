@@ -1,0 +1,32 @@
+import type { Code } from './codes.js';
+import type { Blocker, ClusterProgress } from './kinds/drain.js';
+
+export interface PlannedEviction {
+  /** As name or namespace/name. */
+  placement: string;
+  cluster: string;
+  code: Code;
+  message: string;
+  /** Where the scheduler is assumed to put the replacement. */
+  replacement?: string;
+}
+
+/** What can happen together. The next wave starts once this one's replacements are available. */
+export interface Wave {
+  number: number;
+  /** Set if it must also wait for a window, or for something to settle. */
+  notBefore?: string;
+  uncordon: string[];
+  cordon: string[];
+  evictions: PlannedEviction[];
+}
+
+/** What a drain would do. */
+export interface Plan {
+  finishes: boolean;
+  /** As each would end. */
+  clusters: ClusterProgress[];
+  waves: Wave[];
+  blockers: Blocker[];
+  assumptions: string[];
+}

@@ -1,0 +1,121 @@
+import { LEDGER, typeOf } from '#api/kind';
+import type { LedgerEntries } from '#api/kinds/ledger';
+import type { PlannedEviction } from '#api/plan';
+import { decide, type Verdict } from '#engine/decide';
+import { idOf } from '#engine/budgets';
+import { entriesOf, reserve } from '#engine/ledger';
+import { recover } from '#engine/recovery';
+import { isDead, type Snapshot } from '#engine/snapshot';
+import { currentSnapshot } from '../assess.js';
+import type { BindingFacts } from '../binding.js';
+import type { Fleet } from '../fleet.js';
+import { keyOf, refOf } from '#api/object';
+import { MEMBER_LEDGER, memberSnapshot } from '../member-budgets.js';
+import { pickClusters } from '../scheduler.js';
+import { CORDON, isCordon } from '../taints.js';
+import { lacksSpare } from './stance.js';
+
+export const REHEARSED = {
+  uid: 'plan',
+  resourceVersion: '0',
+  generation: 1,
+  creationTimestamp: '1970-01-01T00:00:00Z',
+};
+
+/** A copy of the fleet on which evictions and cordons happen at once, and the scheduler always does its part. */
+export class Rehearsal {
+  readonly fleet: Fleet;
+  private placed = 0;
+
+  constructor(
+    fleet: Fleet,
+    public nowMs: number,
+  ) {
+    this.fleet = fleet.clone(nowMs);
+    const reserved = new Set(
+      [...fleet.ledgers.values()].flatMap(({ spec }) => spec.reservations ?? []).map(({ copy }) => copy.uid),
+    );
+    for (const binding of fleet.bindings.values())
+      if (binding.leaving || reserved.has(binding.uid)) this.remove(binding);
+    for (const { metadata, spec } of fleet.ledgers.values()) this.record(metadata.name, spec.placement, spec);
+  }
+
+  setCordon(cluster: string, cordoned: boolean): void {
+    const { fleet, nowMs } = this;
+    const member = fleet.members.get(cluster);
+    if (!member) return;
+    const snapshot = memberSnapshot(fleet, nowMs);
+    const target = snapshot.copies.find(({ slot }) => slot === cluster);
+    const verdict = { code: 'WithinBudget', message: '' } as const;
+    if (cordoned && target)
+      this.record(MEMBER_LEDGER, undefined, reserve(snapshot, { holder: target, target, verdict }, nowMs).ledger);
+    const others = member.taints.filter((taint) => !isCordon(taint));
+    fleet.members.set(cluster, { ...member, taints: cordoned ? [...others, CORDON] : others });
+    this.record(MEMBER_LEDGER, undefined, recover(memberSnapshot(fleet, nowMs), nowMs).ledger);
+  }
+
+  /** One round for one placement. Gives a verdict for each binding, and removes those that may go. */
+  evict(key: string, bindings: readonly BindingFacts[], force: boolean | undefined): Verdict[] {
+    let snapshot = currentSnapshot(this.fleet, key, this.nowMs);
+    const verdicts = bindings.map(({ slot }) => {
+      const verdict = this.judge(snapshot, slot, force);
+      const { target, explanation } = verdict;
+      if (verdict.granted && target)
+        snapshot = reserve(snapshot, { holder: target, target, verdict: explanation }, this.nowMs);
+      return verdict;
+    });
+    for (const binding of bindings.filter((_, index) => verdicts[index]?.granted)) this.remove(binding);
+    this.recordFor(snapshot);
+    return verdicts;
+  }
+
+  /** Places what the placement lacks, notes where in `evictions`, and says whether there was anything to place. */
+  schedule(key: string, evictions: readonly PlannedEviction[] = []): boolean {
+    const { fleet, nowMs } = this;
+    const placement = fleet.placements.get(key);
+    const picks = placement ? pickClusters(fleet, placement, nowMs) : [];
+    for (const [index, slot] of picks.entries()) {
+      const [name, eviction] = [`planned:${++this.placed}`, evictions[index]];
+      const state = { leaving: false, placed: true, wanted: true, hasFinalizers: true, servingSinceMs: nowMs };
+      const binding = {
+        name,
+        namespace: refOf(key).namespace,
+        uid: name,
+        version: '0',
+        placement: key,
+        slot,
+        ...state,
+      };
+      fleet.bindings.set(keyOf(binding), binding);
+      if (eviction && placement?.policy === 'PickN') eviction.replacement = slot;
+    }
+    this.recordFor(currentSnapshot(fleet, key, nowMs));
+    return picks.length > 0;
+  }
+
+  private judge(snapshot: Snapshot, slot: string, force: boolean | undefined): Verdict {
+    const request = { slot, force, waitUntilMs: Infinity };
+    const unasked = decide(snapshot, request, this.nowMs);
+    const readings = new Map(unasked.ask?.map((budget) => [idOf(budget), { open: true, message: '' }]));
+    const verdict = unasked.ask ? decide(snapshot, { ...request, readings }, this.nowMs) : unasked;
+    const stranded =
+      verdict.granted && verdict.target && !force && lacksSpare(this.fleet, snapshot, verdict.target, this.nowMs);
+    return stranded ? { phase: 'Waiting', explanation: stranded } : verdict;
+  }
+
+  private remove(binding: BindingFacts): void {
+    const stuck = binding.hasFinalizers && isDead(this.fleet.healthOf(binding.slot, this.nowMs));
+    this.fleet.bindings.set(keyOf(binding), stuck ? { ...binding, leaving: true } : undefined);
+  }
+
+  private recordFor({ name, ledger }: Snapshot): void {
+    const uid = this.fleet.placements.get(name)?.uid;
+    if (uid !== undefined) this.record(uid, name, ledger);
+  }
+
+  /** Whatever was reserved has by now been done. */
+  private record(name: string, placement: string | undefined, entries: LedgerEntries): void {
+    const spec = { placement, counter: 0, ...entriesOf({ ...entries, reservations: undefined }) };
+    this.fleet.ledgers.set(name, { ...typeOf(LEDGER), metadata: { name, ...REHEARSED }, spec });
+  }
+}
