@@ -98,4 +98,6 @@ test('--simulate replaces an evicted copy, so the next eviction can follow', asy
   for (const cluster of ['c1', 'c2']) {
     expect((await hub.run(['evict', 'web', '--from', cluster, '--wait', '1m'])).code).toBe(0);
   }
+  expect((await hub.run(['status', 'wbe'])).stderr).toContain('did you mean "web"?');
+  expect((await hub.run(['evict', 'Web', '--from', 'c1'])).stderr).toMatch(/^error: spec.placementName must be/);
 });

@@ -18,6 +18,8 @@ const READY_WITHIN_MS = 3000;
 /** How long requests under way get to finish when the hub stops. */
 const DRAIN_MS = 5000;
 const CHECK_MS = 20;
+/** Bounds event streams and waiting requests too. */
+const MAX_CONNECTIONS = 10_000;
 
 export interface RunningHub {
   url: string;
@@ -88,6 +90,7 @@ async function briefly(runtime: Runtime, isReady: () => boolean): Promise<void> 
 }
 
 async function listen(app: NestExpressApplication, { host, port, tlsCert }: HubOptions): Promise<string> {
+  app.getHttpServer().maxConnections = MAX_CONNECTIONS;
   try {
     await app.listen(port, host);
   } catch (error) {

@@ -61,15 +61,11 @@ class RestHub implements Hub {
   }
 
   create<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
-    return this.client.json({
-      method: 'POST',
-      path: resourceOf(kind).name,
-      body: JSON.stringify(signed(kind, object)),
-    });
+    return this.send({ method: 'POST', path: resourceOf(kind).name }, signed(kind, object));
   }
 
   update<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
-    return this.client.json({ ...at(kind, object.metadata), method: 'PUT', body: JSON.stringify(object) });
+    return this.send({ ...at(kind, object.metadata), method: 'PUT' }, object);
   }
 
   delete(kind: Kind, ref: ObjectRef, preconditions: Preconditions = {}): Promise<void> {
@@ -95,6 +91,16 @@ class RestHub implements Hub {
 
   async doctor(): Promise<Diagnosis[]> {
     return (await this.client.json<{ items: Diagnosis[] }>({ path: 'doctor' })).items;
+  }
+
+  private async send<T>(ask: Ask, object: Manifest): Promise<T> {
+    try {
+      return await this.client.json({ ...ask, body: JSON.stringify(object) });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // The user wrote no document, so its line means nothing to them.
+      throw new ApiError(error.reason, error.message.replace(/^request, .*?, line \d+: /gm, ''));
+    }
   }
 }
 
