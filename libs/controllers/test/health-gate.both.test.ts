@@ -1,0 +1,192 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
+import { BUDGET, EVICTION } from '#api/kind';
+import { httpProber } from '#controllers/gates/http-prober';
+import { listAll } from '#store/port';
+import { selfSigned } from '../../../e2e/support/certificate.js';
+import { eventually } from '../../../e2e/support/eventually.js';
+import { health, startGateServer } from '../../../e2e/support/gate-server.js';
+import { placed, useHub } from '../../../e2e/support/hub.js';
+import { budget, CLEANUP, clusterNames, pickN } from '../../../e2e/support/objects.js';
+
+const hub = useHub();
+const THREE = clusterNames(3);
+const filesDir = mkdtempSync(join(tmpdir(), 'unmoor-gate-'));
+let gate: Awaited<ReturnType<typeof startGateServer>>;
+beforeEach(async () => void (gate = await startGateServer()));
+afterEach(() => gate.stop());
+afterAll(() => rmSync(filesDir, { recursive: true }));
+
+const gated = (key: string, http = {}, settleSeconds = 0) =>
+  budget(key, { healthGate: { http: { url: gate.url, ...http }, settleSeconds } });
+const secret = (namespace: string, value: string) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { namespace, name: 'search' },
+  data: { value: Buffer.from(value).toString('base64') },
+});
+
+async function start(guard: object, options = {}) {
+  await hub.put(placed('es', pickN(3), THREE, options), guard);
+  return hub.start({ allow: [gate.host], filesDir });
+}
+
+test('green lets one through, and another filed at the same instant does not ride on that reading', async () => {
+  await start(gated('es', {}, 600));
+  const statuses = await Promise.all(THREE.map((cluster) => hub.evict('es', cluster)));
+  expect(statuses.map(({ code }) => code).sort()).toEqual(['HealthGateClosed', 'HealthGateClosed', 'WithinBudget']);
+  expect(await hub.clustersOf('es')).toHaveLength(2);
+});
+
+test('the next is asked only after the last has left and the gate has settled, and goes when it is green again', async () => {
+  await start(gated('es', {}, 1), { finalizers: [CLEANUP] });
+  await hub.evict('es', 'c1');
+  const asked = gate.requests.length;
+  const name = await hub.queue('es', 'c2');
+  expect((await hub.status(name, 'HealthGateClosed')).message).toContain('still leaving c1');
+  expect(gate.requests).toHaveLength(asked);
+
+  let askedMs = 0;
+  gate.reply = (...args) => [(askedMs ||= Date.now()), health('yellow')(...args)];
+  const leftMs = Date.now();
+  await hub.finishDeletions('es');
+  await hub.status(name, ({ message }) => message.includes('"yellow"'));
+  expect(askedMs).toBeGreaterThanOrEqual(leftMs + 1000);
+  gate.reply = health('green');
+  await hub.status(name, 'Evicted');
+});
+
+test('a reading is void if the ledger changed while it was being taken', async () => {
+  await start(gated('es'));
+  let answerFirst = () => undefined as unknown;
+  gate.reply = (...args) => (answerFirst = () => health('green')(...args));
+  const name = await hub.queue('es', 'c1');
+  await eventually(() => gate.requests.length === 1);
+  await hub.evict('es', 'c2', { force: true, reason: 'test' });
+  gate.reply = health('red');
+  answerFirst();
+  await hub.status(name, ({ message }) => message?.includes('"red"'));
+  expect(await hub.clustersOf('es')).toEqual(['c1', 'c3']);
+});
+
+test.each<[string, any, RegExp]>([
+  ['yellow', health('yellow'), /says \{\.status\} is "yellow", and it must be green$/],
+  ['no status', health(undefined), /nothing at \{\.status\}$/],
+  ['an object', health({ secret: 'green' }), /is something else/],
+  ['a timeout', () => undefined, /did not answer within 1s$/],
+  ['a reply that never ends', (response) => response.write('{'), /did not answer within 1s$/],
+  ['a 500', (response) => response.writeHead(500).end('{"status":"green"}'), /answered HTTP 500$/],
+  [
+    'a redirect',
+    (response) => response.writeHead(302, { location: '/elsewhere' }).end(),
+    /redirect \(HTTP 302\), which is never followed/,
+  ],
+  ['broken JSON', (response) => response.end('{"status":"green"'), /not valid JSON$/],
+  [
+    'a huge reply',
+    (response) => response.end(`{"status":"green"}${' '.repeat(3e6)}`),
+    /larger than the limit of 1 MiB$/,
+  ],
+  ['a dropped connection', (response) => response.destroy(), /cannot be reached: socket hang up$/],
+])('%s closes the gate', async (_case, reply, message) => {
+  gate.reply = reply;
+  await start(gated('es', { timeoutSeconds: 1 }));
+  expect(await hub.evict('es', 'c1')).toMatchObject({
+    phase: 'Blocked',
+    code: 'HealthGateClosed',
+    message: expect.stringMatching(message),
+  });
+  expect(gate.requests.map(({ url }) => url)).toEqual(['/_cluster/health']);
+});
+
+test('a host that is not on the allow list is never called', async () => {
+  await hub.put(placed('es', pickN(3), THREE), gated('es'));
+  await hub.start({ allow: ['127.0.0.1:1', '*.example.com'] });
+  expect((await hub.evict('es', 'c1')).message).toContain(`${gate.host} is not in the hub's --health-gate-allow`);
+  expect(gate.requests).toEqual([]);
+});
+
+test('another path and other values can be asked for, and a costly path is refused', async () => {
+  await start(gated('es', { jsonPath: '{.relocating_shards}', values: ['0'] }));
+  expect(await hub.ask('es', 'c1')).toMatchObject({ phase: 'WouldEvict' });
+  await hub.put(gated('es', { jsonPath: "{$[?match(@, '(a+)+b')]}" }));
+  expect((await hub.ask('es', 'c1')).message).toContain('too costly');
+});
+
+test.each([
+  ['Bearer', 't0ps3cret\n', 'Bearer t0ps3cret'],
+  ['ApiKey', 't0ps3cret', 'ApiKey t0ps3cret'],
+  ['Basic', 'elastic:t0ps3cret', `Basic ${Buffer.from('elastic:t0ps3cret').toString('base64')}`],
+])('%s authorization comes from a Secret or a file, and is never echoed', async (type, value, header) => {
+  writeFileSync(join(filesDir, 'token'), `\uFEFF${value}\r\n`);
+  await hub.put(secret('ops', value));
+  const { history } = await start(
+    gated('es', { authorization: { type, secretRef: { namespace: 'ops', name: 'search', key: 'value' } } }),
+  );
+  expect(await hub.ask('es', 'c1')).toMatchObject({ phase: 'WouldEvict' });
+  await hub.put(gated('es', { authorization: { type, file: 'token' } }));
+  gate.reply = health('t0ps3cret');
+  expect(await hub.ask('es', 'c1')).toMatchObject({ code: 'HealthGateClosed' });
+  expect(gate.requests.map(({ headers }) => headers.authorization)).toEqual([header, header]);
+  await hub.stopAll();
+  expect(JSON.stringify([history, await listAll(hub.store, EVICTION), await listAll(hub.store, BUDGET)])).not.toContain(
+    't0ps3cret',
+  );
+});
+
+test('a private CA is trusted only when it is given', async () => {
+  const tls = await selfSigned();
+  gate.stop();
+  gate = await startGateServer(tls);
+  writeFileSync(join(filesDir, 'ca.pem'), tls.cert);
+  await hub.put(secret('ops', tls.cert));
+  await start(gated('es'));
+  expect((await hub.ask('es', 'c1')).message).toMatch(/cannot be reached: self.signed certificate/);
+  for (const ca of [{ file: 'ca.pem' }, { secretRef: { namespace: 'ops', name: 'search', key: 'value' } }]) {
+    await hub.put(gated('es', { ca }));
+    expect(await hub.ask('es', 'c1')).toMatchObject({ phase: 'WouldEvict' });
+  }
+});
+
+test("a team's gate reads only its own namespace's Secrets", async () => {
+  const authorization = { type: 'Bearer', secretRef: { name: 'search', key: 'value' } } as const;
+  await hub.put(secret('bank', 'theirs'), placed('shop/es', pickN(3), THREE), gated('shop/es', { authorization }));
+  await hub.start({ allow: [gate.host] });
+  expect((await hub.ask('shop/es', 'c1')).message).toMatch(/there is no Secret shop\/search$/);
+
+  // Validation refuses these two budgets. The prober does not rely on that.
+  const probe = httpProber({ store: hub.store, allow: [gate.host], filesDir });
+  for (const source of [{ secretRef: { ...authorization.secretRef, namespace: 'bank' } }, { file: 'token' }]) {
+    const reading = await probe(
+      { url: gate.url, authorization: { type: 'Bearer', ...source } },
+      'shop',
+      new AbortController().signal,
+    );
+    expect(reading).toEqual({ open: false, message: expect.stringContaining('a namespaced budget may') });
+  }
+  expect(gate.requests).toEqual([]);
+});
+
+test('slow gates, more of them than there are workers, delay no other placement', async () => {
+  gate.reply = () => undefined;
+  const slow = clusterNames(70, 'es');
+  const guard = budget('slow', {
+    placementSelector: { matchLabels: { slow: 'yes' } },
+    healthGate: { http: { url: gate.url, timeoutSeconds: 30 } },
+  });
+  const manifests = slow.flatMap((name) => placed(name, pickN(1), ['c1']).slice(1));
+  for (const { kind, metadata } of manifests)
+    if (kind === 'ClusterResourcePlacement') metadata.labels = { slow: 'yes' };
+  await hub.put(
+    manifests.sort((a, b) => a.kind.localeCompare(b.kind)),
+    placed('web', pickN(3), THREE),
+    guard,
+  );
+  await hub.start({ allow: [gate.host] });
+  await Promise.all(slow.map((name) => hub.queue(name, 'c1')));
+  await eventually(() => gate.requests.length === slow.length);
+  expect(await hub.evict('web', 'c1')).toMatchObject({ phase: 'Evicted' });
+  expect((await listAll(hub.store, EVICTION)).filter(({ status }) => status)).toHaveLength(1);
+});
