@@ -14,6 +14,10 @@ export interface HubOptions {
   simulate?: boolean;
   simulateDelayMs?: number;
   defaultBudget?: boolean;
+  serveKubeFleetEvictions?: boolean;
+  leaderElect?: boolean;
+  leaderElectNamespace?: string;
+  leaderElectLeaseMs?: number;
   healthGateAllow?: string[];
   healthGateFiles?: string;
   /** 0 keeps history for ever. */
@@ -28,6 +32,7 @@ export interface HubOptions {
 }
 
 export const DEFAULT_RETENTION_DAYS = 90;
+export const DEFAULT_LEASE_MS = 15_000;
 export const DEFAULT_SIMULATE_DELAY_MS = 2000;
 
 export const DEFAULT_OPTIONS: HubOptions = {
@@ -54,6 +59,19 @@ const CONFLICTS: readonly [(options: HubOptions) => unknown, string][] = [
     '--context needs --kubeconfig: serve never picks a kubeconfig itself',
   ],
   [(o) => o.simulate && isKubernetes(o), '--simulate is for an embedded hub: on a real one KubeFleet does that work'],
+  [(o) => o.leaderElect && !isKubernetes(o), '--leader-elect is for a Kubernetes hub: an embedded one runs alone'],
+  [
+    (o) => (o.leaderElectNamespace ?? o.leaderElectLeaseMs) !== undefined && !o.leaderElect,
+    '--leader-elect-namespace and --leader-elect-lease need --leader-elect',
+  ],
+  [
+    ({ leaderElectNamespace: name = 'default' }) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name),
+    '--leader-elect-namespace must be the name of a namespace',
+  ],
+  [
+    ({ leaderElectLeaseMs: ms = DEFAULT_LEASE_MS }) => ms < 1000 || ms > 3_600_000,
+    '--leader-elect-lease must be from 1s to 1h',
+  ],
   [(o) => o.simulateDelayMs !== undefined && !o.simulate, '--simulate-delay needs --simulate'],
   [
     (o) => o.tokenFile !== undefined && isKubernetes(o),

@@ -9,6 +9,7 @@ import { StandIn } from '#controllers/stand-in';
 import type { Fleet } from '#fleet/fleet';
 import { createApp } from './app.js';
 import { openBackend } from './backend.js';
+import { electionOf } from './election.js';
 import { openLog } from './log.js';
 import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
 import { Retention } from './retention.js';
@@ -46,7 +47,17 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
 
   try {
     const probe = httpProber({ store, allow: options.healthGateAllow ?? [], filesDir: options.healthGateFiles });
-    const controllers = new Controllers({ store, runtime, history, probe, defaultBudget: options.defaultBudget });
+    const { defaultBudget, serveKubeFleetEvictions } = options;
+    const election = await electionOf(options);
+    const controllers = new Controllers({
+      store,
+      runtime,
+      history,
+      probe,
+      defaultBudget,
+      serveKubeFleetEvictions,
+      election,
+    });
     const problems = (): string[] => (closing.signal.aborted ? ['the hub is stopping'] : controllers.problems());
     const fleet = (): Promise<Fleet> => {
       const found = problems();

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import {
+  DEFAULT_LEASE_MS,
   DEFAULT_OPTIONS,
   DEFAULT_RETENTION_DAYS,
   DEFAULT_SIMULATE_DELAY_MS,
@@ -12,7 +13,12 @@ import { interruption } from '../interrupt.js';
 import { examples } from '../invocation.js';
 import { print } from '../output/terminal.js';
 
-type Flags = Omit<HubOptions, 'simulateDelayMs' | 'historyRetentionMs'> & {
+type Flags = Omit<
+  HubOptions,
+  'simulateDelayMs' | 'historyRetentionMs' | 'leaderElectLeaseMs' | 'serveKubeFleetEvictions'
+> & {
+  serveKubefleetEvictions?: boolean;
+  leaderElectLease?: number;
   simulateDelay?: number;
   historyRetention: number;
 };
@@ -36,6 +42,10 @@ export function define(command: Command): void {
         .default(historyRetentionMs, `${DEFAULT_RETENTION_DAYS}d`),
     )
     .option('--default-budget', 'keep a fallback budget of maxUnavailable: 1')
+    .option(
+      '--serve-kubefleet-evictions',
+      "answer ClusterResourcePlacementEvictions, in place of KubeFleet's controller",
+    )
     .option('--health-gate-allow <hosts>', 'the hosts that health gates may call, with commas between', hosts)
     .option('--health-gate-files <directory>', "where health gates' `file` values are read")
     .addOption(new Option('--log-level <level>', 'of the log on stderr').choices(LOG_LEVELS).default(logLevel))
@@ -44,6 +54,13 @@ export function define(command: Command): void {
     .option('--context <name>', 'another context of that file')
     .option('--in-cluster', "use the pod's service account")
     .option('--authenticate', 'check tokens and RBAC on loopback too')
+    .option('--leader-elect', 'let one replica work while the others stand by')
+    .option('--leader-elect-namespace <name>', "of the lease (default: the pod's own, or default)")
+    .option(
+      '--leader-elect-lease <duration>',
+      `how long a leader may be silent (default: ${DEFAULT_LEASE_MS / 1000}s)`,
+      duration,
+    )
     .optionsGroup('An embedded hub:')
     .option('--simulate', 'stand in for the fleet: finish deletions and place replacements')
     .option(
@@ -63,10 +80,22 @@ export function define(command: Command): void {
     .action(() => serve(command.optsWithGlobals<Flags>()));
 }
 
-async function serve({ simulateDelay, historyRetention, ...flags }: Flags): Promise<void> {
+async function serve({
+  simulateDelay,
+  historyRetention,
+  leaderElectLease,
+  serveKubefleetEvictions,
+  ...flags
+}: Flags): Promise<void> {
   const interrupted = once(interruption(), 'abort');
   const { startHub } = await import('#hub/start');
-  const hub = await startHub({ ...flags, simulateDelayMs: simulateDelay, historyRetentionMs: historyRetention });
+  const hub = await startHub({
+    ...flags,
+    simulateDelayMs: simulateDelay,
+    historyRetentionMs: historyRetention,
+    leaderElectLeaseMs: leaderElectLease,
+    serveKubeFleetEvictions: serveKubefleetEvictions,
+  });
   print(hub.url);
   await interrupted;
   await hub.stop();

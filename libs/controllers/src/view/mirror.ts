@@ -34,6 +34,7 @@ export class Mirror {
     private readonly store: Store,
     private readonly runtime: Runtime,
     private readonly sink: Sink,
+    private readonly optional = kind.optional === true,
   ) {}
 
   get size(): number {
@@ -183,7 +184,7 @@ export class Mirror {
   }
 
   private isAbsent(error: unknown): boolean {
-    return this.kind.optional === true && failedWith(error, 'NotInstalled');
+    return this.optional && failedWith(error, 'NotInstalled');
   }
 
   /** Gives how long to wait before listing again. */

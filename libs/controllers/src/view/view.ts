@@ -14,7 +14,7 @@ import type { Store } from '#store/port';
 import type { Runtime } from '../runtime.js';
 import { Barrier } from './barrier.js';
 import { HealthWatch } from './health-watch.js';
-import { Mirror } from './mirror.js';
+import { Mirror, type Sink } from './mirror.js';
 import { touch } from './touch.js';
 
 export type Eviction = Stored<ClusterEviction>;
@@ -68,10 +68,12 @@ export class View {
     this.fleet = new Fleet(store.mode);
     this.health = new HealthWatch(this.fleet, runtime, signal, (touched) => this.events.emit('touched', touched));
     for (const kind of kinds) {
-      const mirror = new Mirror(kind, store, runtime, {
+      const sink: Sink = {
         set: (ref, object) => this.set(kind, ref, object),
         saw: (object, gone) => this.events.emit('saw', kind, object, gone),
-      });
+      };
+      // KubeFleet's evictions are watched only by a hub that was told to answer them, which needs their CRD.
+      const mirror = new Mirror(kind, store, runtime, sink, kind.optional && kind !== KUBEFLEET_EVICTION);
       const write = (ref: ObjectRef): Promise<Stored> => touch(store, runtime, kind, ref);
       const barrier = new Barrier(mirror, { store, runtime, signal, listUpTo, timeoutMs, touch: write });
       this.watched.set(kind, { mirror, barrier });
