@@ -52,6 +52,15 @@ export default defineConfig(
     },
   },
   {
+    files: ['e2e/simulator/checker/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^#|/libs/', message: 'The checker shares no code with what it checks.' }] },
+      ],
+    },
+  },
+  {
     // Tests need no annotations, and reach into untyped JSON.
     files: ['**/test/**/*.ts', 'e2e/**/*.ts'],
     rules: Object.fromEntries(

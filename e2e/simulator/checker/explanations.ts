@@ -1,0 +1,116 @@
+// Promises 2 and 5: a decision says what was so, on facts no older than the round that made it.
+import type { History, Write } from '../history.js';
+import { countRefuses, objection, requiredOf, rollCall } from './arithmetic.js';
+import type { Report } from './check.js';
+import { isFinal, isLeaving, kindsOf, roundStartOf, slotOf, startsLeaving, subjectOf, versionsOf } from './facts.js';
+import { backgroundOf, type Grant } from './grants.js';
+import { expectedOf, isEnforced, scenesOf, timesBetween, type Scene } from './scene.js';
+
+const NONE = new Set<string>();
+
+function holdsInAny(scenes: Iterable<Scene>, holds: (scene: Scene) => boolean): boolean {
+  for (const scene of scenes) if (holds(scene)) return true;
+  return false;
+}
+
+/** The count of available copies lies between that with every `reserved` one gone, and that with every `doomed` one. */
+function standsAsSaid(
+  scene: Scene,
+  uid: string,
+  said: any[] = [],
+  reserved: ReadonlySet<string>,
+  doomed: ReadonlySet<string> = NONE,
+): boolean {
+  const target = scene.bindings.find(({ metadata }) => metadata.uid === uid);
+  if (!target || !scene.placement || said.length !== scene.budgets.length) return false;
+  const expected = expectedOf(scene.placement);
+  return scene.budgets.every((budget) => {
+    const standing = said.find(({ kind, name }) => kind === budget.kind && name === budget.metadata.name);
+    return (
+      standing?.generation === budget.metadata.generation &&
+      standing.expected === expected &&
+      standing.required === requiredOf(budget.spec, expected) &&
+      standing.available >= rollCall(scene, budget, target, reserved).up.length &&
+      standing.available <= rollCall(scene, budget, target, doomed).up.length
+    );
+  });
+}
+
+const uidsOf = (grants: readonly Grant[]) => new Set(grants.map(({ reservation }) => reservation.copy.uid));
+
+export function checkGrantExplained(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
+  const { key, reservation, span, write } = grant;
+  const { copy, verdict, at, holder } = reservation;
+  const beside = write.object.spec.reservations.map((each: any) => each.copy.uid);
+  const reserved = new Set<string>(beside.slice(0, beside.indexOf(copy.uid)));
+  const doomed = uidsOf(earlier.filter(({ effect }) => effect));
+  const scenes = scenesOf(history, key!, span, [Date.parse(at)]);
+  if (!holdsInAny(scenes, (scene) => standsAsSaid(scene, copy.uid, verdict.budgets, reserved, doomed)))
+    report(
+      5,
+      `v${write.version} grants ${holder.name} with budgets that never stood so from v${span.from} to v${span.to}`,
+    );
+}
+
+/** `grants` are the placement's. */
+export function checkStatuses(
+  history: History,
+  life: readonly Write[],
+  grants: readonly Grant[],
+  report: Report,
+): void {
+  for (const {
+    object: { status },
+    version,
+    key,
+  } of life) {
+    if (status && !(status.code && status.message && status.decidedAt))
+      report(5, `v${version} does not explain ${key}`);
+  }
+  const end = life.find(({ object }) => isFinal(object));
+  if (!end) return;
+  const { spec, status } = end.object;
+  // An eviction that claimed is explained by its grant, and is true once its binding is going.
+  if (status.phase === 'Evicted' && status.claim) return;
+
+  const [key, by] = [subjectOf(end.object), end.by!];
+  const start = roundStartOf(history, by, kindsOf(key).placement, key);
+  const span = { from: Math.max(life[0]!.version, start?.version ?? 0), to: by.version };
+  const skewsMs = [0, ...history.skews.filter(({ actor }) => actor === by.actor).map(({ skewMs }) => skewMs)];
+  const [lowMs, highMs] = [(start ?? life[0]!).atMs + Math.min(...skewsMs), by.atMs + Math.max(...skewsMs)];
+  const earlier = grants.filter(({ write }) => write.version <= span.to);
+  // A refusal may rest on a grant only if that binding really went.
+  const wentBy = ({ reservation }: Grant) =>
+    versionsOf(history, kindsOf(key).binding, reservation.copy.uid).find(startsLeaving);
+  const went = uidsOf(earlier.filter((grant) => (wentBy(grant)?.version ?? Infinity) <= span.to));
+
+  const isTrue = (scene: Scene): boolean => {
+    const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
+    const [target] = here;
+    if (!scene.placement) return status.code === 'PlacementNotFound';
+    if (isLeaving(scene.placement)) return status.code === 'PlacementDeleting';
+    if (here.length !== 1) return status.code === (target ? 'AmbiguousBinding' : 'BindingNotFound');
+    const { uid } = target.metadata;
+    if (status.binding?.uid !== uid) return false;
+    if (isLeaving(target)) return status.code === 'AlreadyDeleting';
+    if (target.spec.state === 'Scheduled' && !spec.force) return status.code === 'NotPlaced';
+    if (!standsAsSaid(scene, uid, status.budgets, went)) return false;
+    if (status.phase === 'WouldEvict')
+      return !objection(scene, uid, spec.force === true, backgroundOf(history, earlier));
+    if (status.phase !== 'Blocked' || spec.force) return false;
+    const enforced = scene.budgets.filter(isEnforced);
+    if (status.code.startsWith('Budget'))
+      return enforced.some((budget) => [went, NONE].some((gone) => countRefuses(scene, budget, target, gone)));
+    return enforced.some((budget) => budget.spec.zones ?? budget.spec.partitions ?? budget.spec.healthGate);
+  };
+  if (!holdsInAny(scenesOf(history, key, span, timesBetween(history, key, lowMs, highMs)), isTrue))
+    report(
+      2,
+      `v${end.version} ends ${end.key} ${status.phase} ${status.code}, which was never so from v${span.from} to v${span.to}`,
+    );
+
+  const waitsUntilMs = Date.parse(end.object.metadata.creationTimestamp) + (spec.waitSeconds ?? -Infinity) * 1000;
+  const couldPass =
+    status.code === 'AmbiguousBinding' || (status.phase === 'Blocked' && status.code !== 'BudgetMisconfigured');
+  if (couldPass && highMs < waitsUntilMs) report(6, `v${end.version} ends ${end.key} before its wait is over`);
+}

@@ -1,0 +1,77 @@
+// Reads objects and history afresh from the API's description, sharing no code with what it checks.
+import { keyOf, type History, type Sending, type Write } from '../history.js';
+
+export const timeOfDay = (ms: number) => new Date(ms).toISOString().slice(14, 23);
+
+export const isBinding = (kind: string) => kind === 'ClusterResourceBinding' || kind === 'ResourceBinding';
+export const isFinal = (eviction: any) =>
+  ['Evicted', 'Blocked', 'Invalid', 'WouldEvict'].includes(eviction?.status?.phase);
+export const isLeaving = (object: any): boolean => object.metadata.deletionTimestamp !== undefined;
+export const isCordoned = (member: any): boolean =>
+  member?.spec.taints?.some(({ key }: any) => key === 'cordon-key') ?? false;
+export const slotOf = (binding: any): string => binding.spec.targetCluster;
+export const subjectOf = ({ spec }: any) => keyOf({ name: spec.placementName, namespace: spec.placementNamespace });
+
+export const ownerOf = ({ metadata: { labels, namespace } }: any) =>
+  keyOf({ name: labels['kubernetes-fleet.io/parent-CRP'], namespace });
+
+export function kindsOf(key: string) {
+  return key.includes('/')
+    ? { placement: 'ResourcePlacement', binding: 'ResourceBinding', budget: 'NamespacedDisruptionBudget' }
+    : { placement: 'ClusterResourcePlacement', binding: 'ClusterResourceBinding', budget: KUBEFLEET_BUDGET };
+}
+
+export const KUBEFLEET_BUDGET = 'ClusterResourcePlacementDisruptionBudget';
+
+export function conditionOf({ metadata, status }: any, type: string): any {
+  return status?.conditions?.find((each: any) => each.type === type && each.observedGeneration === metadata.generation);
+}
+
+export function matches({ matchLabels = {} }: any, { metadata: { labels = {} } }: any): boolean {
+  return Object.entries(matchLabels).every(([key, value]) => labels[key] === value);
+}
+
+export const heartbeatMsOf = (member: any) => Date.parse(member.status.agentStatus[0].lastReceivedHeartbeat);
+
+/** The first write that shows an object on its way out. */
+export const startsLeaving = ({ gone, object, before }: Write) =>
+  (gone || isLeaving(object)) && !isLeaving(before ?? object);
+
+/** Store versions, both ends included. */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** Every state that some objects went through together in the span, the latest first. */
+export function statesOf(
+  history: History,
+  kind: string,
+  span: Span,
+  keep: (object: any) => boolean = () => true,
+): any[][] {
+  const objects = new Map<string, any>();
+  const states: any[][] = [];
+  for (const write of history.writesOf(kind)) {
+    const { version, key, gone, object, by, before } = write;
+    if (version > span.to) break;
+    if (!keep(object)) continue;
+    // A hub's nonces and statuses change no fact.
+    const matters = !by || gone || object.metadata.generation !== before?.metadata.generation;
+    if (version > span.from && matters) states.unshift([...objects.values()]);
+    if (gone) objects.delete(key);
+    else objects.set(key, object);
+  }
+  return [[...objects.values()], ...states];
+}
+
+/** The round in which a hub sent a write began no sooner than its last direct read of what the round is about. */
+export function roundStartOf(history: History, by: Sending, kind: string, key: string): Sending | undefined {
+  return history.reads.findLast(
+    (read) => read.order < by.order && read.actor === by.actor && read.kind === kind && read.key === key,
+  );
+}
+
+export function versionsOf(history: History, kind: string, uid: string): Write[] {
+  return history.writesOf(kind).filter(({ object }) => object.metadata.uid === uid);
+}

@@ -1,0 +1,118 @@
+// Promise 6: nothing is left over or stuck once the faults stop, and the oldest goes first.
+import type { History } from '../history.js';
+import { countRefuses, limitsApply, rollCall } from './arithmetic.js';
+import type { Report } from './check.js';
+import { isFinal, isLeaving, kindsOf, slotOf, subjectOf, versionsOf } from './facts.js';
+import type { Grant } from './grants.js';
+import { cordonObjection } from './safety.js';
+import { expectedOf, isEnforced, memberOf, scenesOf, type Scene } from './scene.js';
+
+const NONE = new Set<string>();
+
+/** `emptied` are the clusters that a copy was ever granted from. Every gate is open by now. */
+function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
+  const { spec, status } = eviction;
+  const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
+  const [target] = here;
+  if (!scene.placement || here.length !== 1 || spec.force) return false;
+  if (status.code === 'NoSpareCluster') return rollCall(scene, { spec: {} }, target, NONE).up.length === 1;
+
+  return scene.budgets.filter(isEnforced).some((budget) => {
+    if (status.code === 'BudgetExhausted') return countRefuses(scene, budget, target, NONE) !== undefined;
+    const { up, down } = rollCall(scene, budget, target, NONE);
+    const expected = expectedOf(scene.placement);
+    const short = up.length < (expected ?? 0);
+    return (['zones', 'partitions'] as const).some((rule) => {
+      if (!budget.spec[rule] || !limitsApply(scene, budget, target, up)) return false;
+      const domainOf = (slot: string) => memberOf(scene, slot)?.metadata.labels?.[budget.spec[rule].topologyKey];
+      const isOwn = (slot: string) => (domainOf(slot) ?? domainOf(spec.clusterName)) === domainOf(spec.clusterName);
+      const lost = emptied.filter((slot) => !up.includes(slot) && memberOf(scene, slot));
+      if (status.code === 'TopologyUnknown') return ![...up, ...down, ...emptied].every(domainOf);
+      if (rule === 'zones')
+        return (
+          status.code === 'ZoneDisrupted' &&
+          (short || down.length > 0 || up.every(isOwn) || (!expected && lost.length > 0))
+        );
+      return (
+        status.code === 'PartitionDisrupted' &&
+        (short || [...down, ...lost].some(isOwn) || up.filter(isOwn).length <= 1)
+      );
+    });
+  });
+}
+
+export function checkRest(history: History, grants: readonly Grant[], nowMs: number, report: Report): void {
+  const fault = (text: string) => report(6, `in the end, ${text}`);
+  for (const { metadata, spec } of history.all('DisruptionLedger')) {
+    if (spec.reservations) fault(`ledger ${metadata.name} still holds a reservation`);
+    if (
+      spec.placement &&
+      history.get(kindsOf(spec.placement).placement, spec.placement)?.metadata.uid !== metadata.name
+    )
+      fault(`ledger ${metadata.name} has outlived its placement`);
+  }
+
+  for (const eviction of history.all('ClusterEviction').filter((each) => !isFinal(each))) {
+    const { metadata, spec, status } = eviction;
+    const key = subjectOf(eviction);
+    const [scene] = scenesOf(history, key, { from: history.version, to: history.version }, [nowMs]);
+    const emptied = grants.filter((grant) => grant.key === key).map(({ reservation }) => reservation.slot);
+    const inTime = Date.parse(metadata.creationTimestamp) + spec.waitSeconds * 1000 > nowMs;
+    if (status?.phase !== 'Waiting' || !inTime || !mayWait(scene!, eviction, emptied))
+      fault(`eviction ${metadata.name} is ${status ? `${status.phase} ${status.code}` : 'undecided'} for no reason`);
+  }
+
+  const hosts = { members: history.all('MemberCluster'), nowMs, embedded: history.embedded };
+  for (const { metadata, status } of history.all('ClusterDrain')) {
+    if (['Drained', 'Cordoned', 'Failed'].includes(status?.phase)) continue;
+    // A cluster that has its turn has timed out by now, so only those that a member budget holds back are left.
+    const isHeld = ({ name, phase }: any) =>
+      phase === 'Pending' &&
+      status.blockers?.some(
+        ({ cluster, code }: any) =>
+          cluster === name &&
+          (code !== 'MemberBudgetExhausted' || cordonObjection(hosts, history.all('MemberDisruptionBudget'), name, [])),
+      );
+    if (!status?.clusters.every((each: any) => ['Drained', 'Cordoned', 'Failed'].includes(each.phase) || isHeld(each)))
+      fault(`drain ${metadata.name} is stuck`);
+  }
+}
+
+/** Under count rules alone every serving copy gets the same answer, so an older request for one must have had its turn. */
+export function checkOrder(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
+  const { key, request, reservation, span, write } = grant;
+  const hadGrant = (uid: string) => earlier.some((other) => other.reservation.holder.uid === uid);
+  const isPlain = ({ metadata, spec }: any) =>
+    !spec.force && !spec.dryRun && !metadata.ownerReferences && !hadGrant(metadata.uid);
+  if (!isPlain(request.object)) return;
+  const rankOf = ({ metadata }: any) => `${metadata.creationTimestamp} ${metadata.name}`;
+
+  for (const { object: older, before, version } of history.writesOf('ClusterEviction')) {
+    if (
+      before ||
+      version >= request.version ||
+      subjectOf(older) !== key ||
+      !isPlain(older) ||
+      rankOf(older) > rankOf(request.object)
+    )
+      continue;
+    const life = versionsOf(history, older.kind, older.metadata.uid);
+    if (life.some((each) => each.version < write.version && (each.gone || isFinal(each.object)))) continue;
+    const taken = new Set<string>(earlier.map((other) => other.reservation.copy.uid));
+    const wasAlike = (scene: Scene) =>
+      scene.placement !== undefined &&
+      !scene.budgets.some(({ spec }) => spec.zones ?? spec.partitions ?? spec.healthGate) &&
+      [older.spec.clusterName, reservation.slot].every((slot) => {
+        const here = scene.bindings.filter((binding) => slotOf(binding) === slot);
+        const serves = (budget: any) => rollCall(scene, budget, here[0], taken).up.includes(slot);
+        return (
+          here.length === 1 &&
+          !isLeaving(here[0]) &&
+          here[0].spec.state === 'Bound' &&
+          [{ spec: {} }, ...scene.budgets].every(serves)
+        );
+      });
+    if ([...scenesOf(history, key!, span, [Date.parse(reservation.at)])].every(wasAlike))
+      report(6, `v${write.version} grants ${request.key} ahead of ${older.metadata.name}, which is older`);
+  }
+}

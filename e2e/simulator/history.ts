@@ -1,0 +1,90 @@
+// What really happened in a run. The checker reads nothing else.
+
+/** Who sent a request, and when. */
+export interface Sending {
+  readonly actor: string;
+  /** The store's version at the time. */
+  readonly version: number;
+  /** Orders the sendings that share a version. */
+  readonly order: number;
+  readonly atMs: number;
+}
+
+export interface Write {
+  readonly version: number;
+  readonly atMs: number;
+  readonly kind: string;
+  readonly key: string;
+  readonly gone: boolean;
+  readonly object: any;
+  readonly before?: any;
+  /** Unset for what the world wrote. */
+  readonly by?: Sending;
+}
+
+/** A hub asked for one object by name. */
+export interface Read extends Sending {
+  readonly kind: string;
+  readonly key: string;
+}
+
+export interface Probe extends Sending {
+  readonly url: string;
+  /** Both set once the hub has the answer. */
+  open?: boolean;
+  answeredOrder?: number;
+}
+
+export const keyOf = ({ name, namespace }: { name: string; namespace?: string }) =>
+  namespace ? `${namespace}/${name}` : name;
+
+export class History {
+  version = 1;
+  order = 0;
+  readonly writes: Write[] = [];
+  readonly reads: Read[] = [];
+  readonly probes: Probe[] = [];
+  /** How far each hub's clock has been from the truth. */
+  readonly skews: { actor: string; skewMs: number }[] = [];
+  /** What a hub logged as an error. */
+  readonly errors: string[] = [];
+  /** Faults and the like, for the trace. */
+  readonly notes: { version: number; atMs: number; text: string }[] = [];
+  /** When a hub last sent a write, whether or not it changed anything. */
+  lastWriteSentMs = 0;
+
+  private readonly byKind = new Map<string, { writes: Write[]; objects: Map<string, any> }>();
+
+  constructor(readonly embedded: boolean) {}
+
+  add(gone: boolean, object: any, atMs: number, by?: Sending): Write {
+    const { writes, objects } = this.of(object.kind);
+    const key = keyOf(object.metadata);
+    this.version = Number(object.metadata.resourceVersion);
+    const write = { version: this.version, atMs, kind: object.kind, key, gone, object, before: objects.get(key), by };
+    if (gone) objects.delete(key);
+    else objects.set(key, object);
+    writes.push(write);
+    this.writes.push(write);
+    return write;
+  }
+
+  writesOf(kind: string): readonly Write[] {
+    return this.of(kind).writes;
+  }
+
+  /** The objects of the kinds as they are now. */
+  all(...kinds: string[]): any[] {
+    return kinds.flatMap((kind) => [...this.of(kind).objects.values()]);
+  }
+
+  get(kind: string, key: string): any {
+    return this.of(kind).objects.get(key);
+  }
+
+  private of(kind: string) {
+    let found = this.byKind.get(kind);
+    if (!found) this.byKind.set(kind, (found = { writes: [], objects: new Map() }));
+    return found;
+  }
+}

@@ -1,0 +1,78 @@
+import { ApiError } from '#api/errors';
+import type { Kind } from '#api/kind';
+import type { Store } from '#store/port';
+import { keyOf } from './history.js';
+import type { Process } from './process.js';
+import type { Stage } from './stage.js';
+import { watchOver } from './watch.js';
+
+/** The longest that a request or an event is held up. It outlasts a grant. */
+export const LONGEST_DELAY_MS = 45_000;
+
+/** The store as one hub reaches it: over a network that delays, reorders and loses. */
+export function linkOf(stage: Stage, hub: Process): Store {
+  const { store, dice, timeline, history } = stage;
+
+  function send<T>(verb: string, kind: Kind, name: string, act: () => Promise<T>, checked = false): Promise<T> {
+    const writes = verb !== 'get' && verb !== 'list';
+    if (hub.dead) return new Promise(() => undefined);
+    const sending = stage.sending(hub.name);
+    if (writes) history.lastWriteSentMs = timeline.nowMs;
+    if (verb === 'get') history.reads.push({ ...sending, kind: kind.kind, key: name });
+    const note = (fate: string) => stage.note(`${hub.name}'s ${verb} of ${kind.kind} ${name} ${fate}`);
+    const delayMs = () => {
+      if (!stage.strikes('slowRequest', writes ? 1 : 0.3)) return dice.between(1, 8);
+      const slowMs = dice.spread(20, LONGEST_DELAY_MS);
+      note(`is held up for ${slowMs} ms`);
+      return slowMs;
+    };
+
+    return new Promise<T>((resolve, reject) => {
+      const land = (afterMs: number, reply?: boolean) =>
+        timeline.after(afterMs, () => {
+          stage.serving = sending;
+          const answer = (settle: () => void) => {
+            stage.serving = undefined;
+            if (reply) hub.after(delayMs(), settle);
+          };
+          act().then(
+            (result) => answer(() => resolve(result)),
+            (error: unknown) => answer(() => reject(error as Error)),
+          );
+        });
+      const fail = (reason: 'Unavailable' | 'Conflict', fate: string) => {
+        note(fate);
+        hub.after(dice.between(9, 30), () => reject(new ApiError(reason, `the ${verb} of ${kind.plural} failed`)));
+      };
+
+      if (stage.strikes('lostRequest')) fail('Unavailable', 'is lost');
+      else if (checked && stage.strikes('spuriousConflict')) fail('Conflict', 'conflicts for no reason');
+      else if (writes && stage.strikes('lostReply')) {
+        land(dice.between(1, 8));
+        fail('Unavailable', 'lands but reports failure');
+      } else if (writes && stage.strikes('lateWrite')) {
+        const lateMs = dice.spread(40, LONGEST_DELAY_MS);
+        land(lateMs);
+        fail('Unavailable', `reports failure and lands ${lateMs} ms later`);
+      } else land(delayMs(), true);
+      hub.suffer(writes ? 1 : 0.15);
+    });
+  }
+
+  const unused = () => Promise.reject(new Error('a controller has no use for this'));
+  return {
+    mode: history.embedded ? 'embedded' : 'kubernetes',
+    ...(history.embedded && { latestVersion: (kind: Kind) => store.latestVersion!(kind) }),
+    get: (kind, ref) => send('get', kind, keyOf(ref), () => store.get(kind, ref)),
+    list: (kind, options) => send('list', kind, '*', () => store.list(kind, options)),
+    watch: (kind, since, onChange, signal) => watchOver(stage, hub, kind, Number(since), onChange, signal),
+    create: (kind, object) => send('create', kind, object.metadata.name, () => store.create(kind, object)),
+    update: (kind, object) => send('update', kind, object.metadata.name, () => store.update(kind, object), true),
+    updateStatus: (kind, object) =>
+      send('status update', kind, object.metadata.name, () => store.updateStatus(kind, object), true),
+    patch: (kind, ref, patch, part) => send('patch', kind, ref.name, () => store.patch(kind, ref, patch, part), true),
+    delete: (kind, ref, given) => send('delete', kind, ref.name, () => store.delete(kind, ref, given), true),
+    apply: unused,
+    close: unused,
+  };
+}

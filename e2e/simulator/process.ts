@@ -1,0 +1,86 @@
+import type { Runtime } from '#controllers/runtime';
+import type { Stage } from './stage.js';
+
+/** One life of a hub. Nothing reaches its code except through `run`, so it can be frozen or killed between any two steps. */
+export class Process {
+  dead = false;
+  readonly runtime: Runtime;
+  private skewMs = 0;
+  private backlog?: (() => void)[];
+
+  constructor(
+    private readonly stage: Stage,
+    readonly name: string,
+    private readonly restart: () => void,
+  ) {
+    const { timeline, dice, history } = stage;
+    const ignore = () => undefined;
+    this.runtime = {
+      now: () => timeline.nowMs + this.skewMs,
+      after: (delayMs, task) => {
+        // A timer that fell due during a freeze can still be cancelled by what runs before it.
+        let cancelled = false;
+        const cancel = this.after(delayMs, () => void (cancelled || task()));
+        return () => {
+          cancelled = true;
+          cancel();
+        };
+      },
+      random: dice.random,
+      log: {
+        debug: ignore,
+        info: ignore,
+        warn: (fields, message) => stage.note(`${name} warns of ${Object.values(fields).join(' ')}: ${message}`),
+        error: (fields, message) => history.errors.push(`${name} logged ${JSON.stringify(fields)} ${message}`),
+      },
+    };
+  }
+
+  after(delayMs: number, task: () => void): () => void {
+    return this.stage.timeline.after(delayMs, () => this.run(task));
+  }
+
+  run(task: () => void): void {
+    if (this.backlog) this.backlog.push(task);
+    else if (!this.dead) task();
+  }
+
+  /** Called at every request, once it is on its way. */
+  suffer(weight: number): void {
+    const { stage } = this;
+    if (this.dead || this.backlog) return;
+    if (stage.strikes('crash', weight)) this.crash();
+    else if (stage.strikes('freeze', weight)) this.freeze(stage.dice.spread(50, 60_000));
+    else if (stage.strikes('clockForward', weight)) this.jump(1);
+    else if (stage.strikes('clockBack', weight)) this.jump(-1);
+  }
+
+  correctClock(): void {
+    this.skewMs = 0;
+  }
+
+  private crash(): void {
+    this.stage.note(`${this.name} crashes`);
+    this.dead = true;
+    this.stage.timeline.after(this.stage.dice.spread(5, 50_000), this.restart);
+  }
+
+  private freeze(forMs: number): void {
+    this.stage.note(`${this.name} freezes for ${forMs} ms`);
+    const backlog = (this.backlog = [] as (() => void)[]);
+    const thaw = () => {
+      const task = backlog.shift();
+      if (!task) return void (this.backlog = undefined);
+      this.stage.timeline.after(0, thaw);
+      task();
+    };
+    this.stage.timeline.after(forMs, thaw);
+  }
+
+  private jump(direction: number): void {
+    const { dice, history } = this.stage;
+    this.skewMs = Math.max(-400_000, Math.min(400_000, this.skewMs + direction * dice.spread(500, 400_000)));
+    history.skews.push({ actor: this.name, skewMs: this.skewMs });
+    this.stage.note(`${this.name}'s clock jumps to ${this.skewMs} ms off`);
+  }
+}

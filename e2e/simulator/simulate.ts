@@ -1,0 +1,68 @@
+import { Controllers } from '#controllers/controllers';
+import type { Store } from '#store/port';
+import { check, type Violation } from './checker/check.js';
+import type { History } from './history.js';
+import { linkOf, LONGEST_DELAY_MS } from './link.js';
+import { Process } from './process.js';
+import { Stage } from './stage.js';
+import { World } from './world/world.js';
+
+/** Longer than any timer that a hub sets, and than any fault that may still be under way. */
+const QUIET_MS = LONGEST_DELAY_MS + 20_000;
+const PATIENCE_MS = 20 * 60_000;
+const MAX_STEPS = 200_000;
+
+export interface Run {
+  readonly seed: number;
+  readonly history: History;
+  readonly violations: readonly Violation[];
+  /** How often each fault, change and outcome occurred. */
+  readonly tally: Readonly<Record<string, number>>;
+}
+
+/** Runs one seed. `wrap` stands between each hub and its link, for a test to break a safeguard with. */
+export async function simulate(seed: number, wrap = (link: Store) => link): Promise<Run> {
+  const stage = new Stage(seed);
+  const { dice, timeline, history } = stage;
+  const world = new World(stage);
+  const listUpTo = dice.pick(0, 25);
+  const names = dice.chance(0.5) ? ['A', 'B'] : ['A'];
+  const way = history.embedded ? 'embedded' : `listUpTo ${listUpTo}`;
+  stage.count(`setup ${way}`);
+  if (names.length > 1) stage.count('fault twoLeaders');
+  stage.note(`hubs ${names.join(' and ')} run with ${way}`);
+
+  const lives: Process[] = [];
+  const boot = (name: string) => {
+    const hub = new Process(stage, `${name}${lives.length + 1}`, () => boot(name));
+    lives.push(hub);
+    stage.note(`${hub.name} starts`);
+    const [store, probe] = [wrap(linkOf(stage, hub)), world.proberFor(hub)];
+    const options = { store, probe, listUpTo, runtime: hub.runtime, history: { append: () => Promise.resolve() } };
+    new Controllers(options).start();
+  };
+
+  const healsAtMs = timeline.nowMs + (await world.begin());
+  for (const name of names) timeline.after(dice.between(0, 20), () => boot(name));
+  timeline.after(healsAtMs - timeline.nowMs, () => {
+    stage.healed = true;
+    stage.note('faults stop and the world heals');
+    for (const hub of lives) hub.correctClock();
+    return world.heal();
+  });
+
+  const quietAtMs = () => {
+    // A time that a fast clock wrote down has to come before anything that waits for it can go on.
+    const aheadMs = history.skews.reduce((ms, { skewMs }) => Math.max(ms, skewMs), 0);
+    return Math.max(healsAtMs + aheadMs, history.lastWriteSentMs, history.writes.at(-1)!.atMs) + QUIET_MS;
+  };
+  await timeline.runUntil(() => (timeline.steps > MAX_STEPS ? 0 : Math.min(quietAtMs(), healsAtMs + PATIENCE_MS)));
+
+  const end = { nowMs: timeline.nowMs, quiet: timeline.nowMs >= quietAtMs() };
+  const violations = check(history, end, (what) => stage.count(what));
+  return { seed, history, violations, tally: { ...stage.tally, steps: timeline.steps, writes: history.writes.length } };
+}
+
+export function addTo(totals: Record<string, number>, { tally }: Run): void {
+  for (const [what, count] of Object.entries(tally)) totals[what] = (totals[what] ?? 0) + count;
+}

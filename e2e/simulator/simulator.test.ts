@@ -1,0 +1,103 @@
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, test } from '@jest/globals';
+import { CODES, PHASES } from '#api/codes';
+import { EVICTION, LEDGER } from '#api/kind';
+import type { Store } from '#store/port';
+import { addTo, simulate, type Run } from './simulate.js';
+import { FAULTS } from './stage.js';
+import { reportOf, traceOf } from './trace.js';
+
+const BATCH = 400;
+
+async function* runsOf(count: number, wrap?: (link: Store) => Store): AsyncGenerator<Run> {
+  for (let seed = 1; seed <= count; seed++) {
+    yield await simulate(seed, wrap);
+    await setImmediate();
+  }
+}
+
+test(`${BATCH} seeds keep every promise, through every kind of fault and outcome`, async () => {
+  const totals: Record<string, number> = {};
+  for await (const run of runsOf(BATCH)) {
+    if (run.violations.length > 0) throw new Error(reportOf(run));
+    addTo(totals, run);
+  }
+
+  const seen = new Set(Object.keys(totals).flatMap((what) => [what, ...what.split(' ')]));
+  const wanted = [
+    ...[...FAULTS, 'twoLeaders'].map((fault) => `fault ${fault}`),
+    ...['embedded', 'listUpTo 0', 'listUpTo 25'].map((way) => `setup ${way}`),
+    ...['open', 'closed', 'unreachable'].map((answer) => `gate ${answer}`),
+    ...['delete landed', 'delete withdrawn', 'cordon landed', 'cordon withdrawn', 'eviction cancelled'],
+    ...PHASES,
+    // No seed has windows, and too few leave a drain with nowhere to put a last copy.
+    ...CODES.filter((code) => code !== 'OutsideWindow' && code !== 'NoSpareCluster'),
+  ];
+  expect(wanted.filter((what) => !seen.has(what))).toEqual([]);
+}, 300_000);
+
+test('a seed replays identically, whatever ran before it', async () => {
+  const first: Run[] = [];
+  for await (const run of runsOf(15)) first.push(run);
+  expect(new Set(first.map(traceOf)).size).toBe(first.length);
+
+  for (const run of first.reverse()) {
+    const again = await simulate(run.seed);
+    expect(traceOf(again)).toBe(traceOf(run));
+    expect(JSON.stringify([again.history, again.tally])).toBe(JSON.stringify([run.history, run.tally]));
+  }
+});
+
+describe('the checker finds a violation', () => {
+  const broken: [string, number, RegExp, (link: Store) => Partial<Store>][] = [
+    [
+      "the ledger's version check",
+      1,
+      /would be left/,
+      (link) => {
+        const overwrite = async (object: any): Promise<any> => {
+          const current = await link.get(LEDGER, object.metadata);
+          return current ? link.update(LEDGER, { ...current, spec: object.spec }) : link.create(LEDGER, object);
+        };
+        return {
+          create: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.create(kind, object)),
+          update: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.update(kind, object)),
+        };
+      },
+    ],
+    [
+      'the claim',
+      3,
+      /without having claimed it/,
+      (link) => ({
+        updateStatus: (kind, object) => {
+          const isClaim = kind.kind === EVICTION.kind && (object.status as any).phase === 'Evicting';
+          return link.updateStatus(kind, object).catch((error: Error) => (isClaim ? object : Promise.reject(error)));
+        },
+      }),
+    ],
+    [
+      "the delete's preconditions",
+      3,
+      /which nothing had been granted/,
+      (link) => ({ delete: (kind, ref, given) => link.delete(kind, ref, kind.kind.endsWith('Binding') ? {} : given) }),
+    ],
+    // A barrier that is told that nothing was ever written waits for nothing.
+    ['the freshness barrier', 2, /deleted .* granted at/, () => ({ latestVersion: () => '0' })],
+  ];
+
+  test.each(broken)(
+    'without %s',
+    async (_safeguard, promise, text, replace) => {
+      let found: Run | undefined;
+      for await (const run of runsOf(3000, (link) => ({ ...link, ...replace(link) }))) {
+        if (!run.violations.some((each) => each.promise === promise && text.test(each.text))) continue;
+        found = run;
+        break;
+      }
+      expect(found && reportOf(found)).toMatch(`seed ${found?.seed} breaks promise ${promise}`);
+      expect((await simulate(found!.seed)).violations).toEqual([]);
+    },
+    300_000,
+  );
+});

@@ -1,0 +1,79 @@
+import { DRAIN, EVICTION } from '#api/kind';
+import { FLEET_KINDS } from '#fleet/fleet';
+import { memoryStore } from '#store/local/memory';
+import type { Store } from '#store/port';
+import { Dice } from './dice.js';
+import { History, type Sending, type Write } from './history.js';
+import { Timeline } from './timeline.js';
+
+export const KINDS = [...FLEET_KINDS, EVICTION, DRAIN];
+
+/** How likely each fault is, each time that it could strike, in a seed that has it. */
+const RATES = {
+  crash: 0.02,
+  freeze: 0.02,
+  clockForward: 0.01,
+  clockBack: 0.01,
+  slowRequest: 0.04,
+  lostRequest: 0.02,
+  lostReply: 0.06,
+  lateWrite: 0.06,
+  spuriousConflict: 0.06,
+  slowWatch: 0.15,
+  cutWatch: 0.04,
+  expiredWatch: 0.04,
+};
+
+export type Fault = keyof typeof RATES;
+export const FAULTS = Object.keys(RATES) as Fault[];
+
+/** A restart costs as much as the rest of a run. */
+const MAX_CRASHES = 3;
+
+/** What the hubs and the world of one run share. */
+export class Stage {
+  readonly dice: Dice;
+  readonly timeline = new Timeline();
+  readonly history: History;
+  readonly store: Store;
+  readonly tally: Record<string, number> = {};
+  readonly listeners = new Set<(write: Write) => void>();
+  healed = false;
+  /** The request that the store is carrying out, if a hub sent it. */
+  serving?: Sending;
+  private readonly rates: Record<string, number>;
+
+  constructor(seed: number) {
+    const dice = (this.dice = new Dice(seed));
+    this.history = new History(dice.chance(0.12));
+    this.store = memoryStore({ now: () => this.timeline.nowMs, random: dice.random });
+    // A few faults at a time reach further than all at once, which would let nothing finish.
+    const share = dice.pick(0.15, 0.4, 0.4, 0.8);
+    this.rates = Object.fromEntries(FAULTS.map((fault) => [fault, dice.chance(share) ? RATES[fault] : 0]));
+
+    const record = ({ type, object }: any) => {
+      const write = this.history.add(type === 'Gone', object, this.timeline.nowMs, this.serving);
+      for (const listener of this.listeners) listener(write);
+    };
+    for (const kind of KINDS) void this.store.watch(kind, '1', record, new AbortController().signal);
+  }
+
+  strikes(fault: Fault, weight = 1): boolean {
+    if (this.healed || !this.dice.chance(this.rates[fault]! * weight)) return false;
+    if (fault === 'crash' && this.tally['fault crash'] === MAX_CRASHES) return false;
+    this.count(`fault ${fault}`);
+    return true;
+  }
+
+  count(what: string): void {
+    this.tally[what] = (this.tally[what] ?? 0) + 1;
+  }
+
+  note(text: string): void {
+    this.history.notes.push({ version: this.history.version, atMs: this.timeline.nowMs, text });
+  }
+
+  sending(actor: string): Sending {
+    return { actor, version: this.history.version, order: ++this.history.order, atMs: this.timeline.nowMs };
+  }
+}

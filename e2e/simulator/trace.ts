@@ -1,0 +1,55 @@
+import { timeOfDay } from './checker/facts.js';
+import type { Write } from './history.js';
+import type { Run } from './simulate.js';
+
+/** The serial number at the end of a UID is enough to tell it from the others. */
+const short = (text: string) => text.replace(/[0-9a-f]{8}-[0-9a-f-]{19}0*([0-9a-f]+)/g, '#$1');
+
+const plainly = (value: unknown) => JSON.stringify(value).replaceAll('"', '');
+
+function gistOf({ kind, object: { metadata, spec, status }, before }: Write): string {
+  if (kind === 'DisruptionLedger') {
+    const { counter, placement, reservations, ...rest } = spec;
+    const held = reservations?.map(
+      ({ holder, copy }: any) => `${holder.name} on ${copy.name} v${copy.resourceVersion}`,
+    );
+    return plainly({ reservations: held, ...rest });
+  }
+  if (before && plainly(before.metadata.annotations ?? 0) !== plainly(metadata.annotations ?? 0))
+    return plainly({ ...metadata.annotations, ...(before.metadata.generation !== metadata.generation && spec) });
+  if (kind.endsWith('Binding')) {
+    const { reason = 'no status', observedGeneration } = status.conditions[0] ?? {};
+    return `${spec.state} ${reason}${observedGeneration === metadata.generation ? '' : ' (stale)'}`;
+  }
+  if (kind === 'MemberCluster') {
+    const [{ lastReceivedHeartbeat, conditions }] = status.agentStatus;
+    const flags = conditions.map(({ type, status }: any) => `${type}=${status}`).join(' ');
+    return `${plainly(Object.values(metadata.labels ?? {}))} ${flags} heard ${lastReceivedHeartbeat}${spec.taints ? ' cordoned' : ''}`;
+  }
+  if (before?.metadata.generation !== metadata.generation) return plainly({ ...metadata.labels, ...spec });
+  if (kind === 'ClusterEviction' && status) return `${status.phase} ${status.code}: ${status.message}`;
+  if (kind === 'ClusterDrain' && status)
+    return `${status.phase} ${plainly(status.clusters?.map(({ name, phase }: any) => `${name} ${phase}`) ?? status.message)}`;
+  return status?.barrier === before.status?.barrier ? 'status' : 'barrier';
+}
+
+/** Every write and every fault, in order. */
+export function traceOf({ history }: Run): string {
+  const writes = history.writes.map((write) => {
+    const { version, atMs, by, kind, key, gone, object } = write;
+    const state = gone ? 'is gone' : `${object.metadata.deletionTimestamp ? '(deleting) ' : ''}${gistOf(write)}`;
+    const sender = by ? `${by.actor} (sent at v${by.version})` : 'world';
+    return { rank: version, atMs, text: `v${version} ${sender}: ${kind} ${key} ${state}` };
+  });
+  const notes = history.notes.map(({ version, atMs, text }) => ({ rank: version + 0.5, atMs, text: `  * ${text}` }));
+  const lines = [...writes, ...notes].sort((a, b) => a.rank - b.rank);
+  return short(lines.map(({ atMs, text }) => `${timeOfDay(atMs)} ${text}`).join('\n'));
+}
+
+export function verdictOf({ seed, violations }: Run): string {
+  return short(violations.map(({ promise, text }) => `seed ${seed} breaks promise ${promise}: ${text}`).join('\n'));
+}
+
+export function reportOf(run: Run): string {
+  return `${traceOf(run)}\n\n${verdictOf(run)}\nreplay it with: npm run simulate -- --seed ${run.seed}`;
+}

@@ -1,0 +1,59 @@
+import { ApiError } from '#api/errors';
+import type { Kind } from '#api/kind';
+import type { Change } from '#store/port';
+import type { Write } from './history.js';
+import type { Process } from './process.js';
+import type { Stage } from './stage.js';
+
+/** A watch never skips an event and goes on. It falls behind, or stalls and then ends. */
+export function watchOver(
+  stage: Stage,
+  hub: Process,
+  { kind }: Kind,
+  since: number,
+  onChange: (change: Change<any>) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const { dice, timeline, history, listeners } = stage;
+  if (signal.aborted) return Promise.resolve();
+
+  return new Promise((resolve, reject) => {
+    let [ended, stalled, busyUntilMs] = [false, false, 0];
+    const end = (error?: Error) => {
+      ended = true;
+      listeners.delete(forward);
+      if (error) reject(error);
+      else resolve();
+    };
+    const inOrder = (delayMs: number, task: () => void) => {
+      busyUntilMs = Math.max(busyUntilMs, timeline.nowMs + delayMs);
+      hub.after(busyUntilMs - timeline.nowMs, () => void (ended || task()));
+    };
+    const holdUp = (fate: string) => {
+      const delayMs = dice.spread(20, 30_000);
+      stage.note(`${hub.name}'s watch of ${kind} stalls for ${delayMs} ms${fate}`);
+      return delayMs;
+    };
+    const stall = (fate: string, error?: Error) => {
+      stalled = true;
+      inOrder(holdUp(fate), () => end(error));
+    };
+
+    function forward(write: Write) {
+      if (write.kind !== kind || stalled || hub.dead) return;
+      if (stage.strikes('expiredWatch')) stall(' and expires', new ApiError('Expired', 'too old'));
+      else if (stage.strikes('cutWatch'))
+        stall(' and is cut', dice.chance(0.5) ? new ApiError('Unavailable', 'the watch was cut') : undefined);
+      else {
+        const change = { type: write.gone ? 'Gone' : 'Put', object: write.object } as const;
+        inOrder(stage.strikes('slowWatch') ? holdUp('') : dice.between(1, 8), () => onChange(change));
+      }
+    }
+
+    signal.addEventListener('abort', () => end());
+    for (const write of history.writesOf(kind)) if (write.version > since) forward(write);
+    const version = String(history.version);
+    if (dice.chance(0.1) && !stalled) inOrder(1, () => onChange({ type: 'Bookmark', version }));
+    listeners.add(forward);
+  });
+}

@@ -1,0 +1,116 @@
+// What people and machines do to the fleet while unmoor works.
+import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET } from '#api/kind';
+import { KUBEFLEET_BUDGET, PREVIOUS_STATE_ANNOTATION } from '#fleet/kinds';
+import { keyOf } from '../history.js';
+import type { Stage } from '../stage.js';
+import { isCordoned, placementOf, type SimulatedFleet } from './fleet.js';
+import { bindingConditions, budgetOf, drainOf, evictionOf, memberBudgetOf, memberStatus } from './manifests.js';
+
+const HOLD = { metadata: { finalizers: ['example.com/hold'] } };
+
+/** Each does nothing where there is nothing to do it to. Those that take an object can be aimed. */
+export function changesTo(stage: Stage, fleet: SimulatedFleet) {
+  const { dice, history, timeline } = stage;
+  let serial = 0;
+  const staying = (objects: any[]) => objects.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const budgets = () => history.all(BUDGET.kind, NAMESPACED_BUDGET.kind, KUBEFLEET_BUDGET.kind, MEMBER_BUDGET.kind);
+  const bindings = () => staying(fleet.bindings());
+  // The first member stays, and is always heard from: an embedded hub measures silence against the newest heartbeat.
+  const frail = () => staying(fleet.members().slice(1));
+  const to =
+    (candidates: () => any[], change: (object: any) => Promise<unknown>) =>
+    (aimedAt?: any): Promise<unknown> | undefined => {
+      const object = dice.any(candidates().filter(({ metadata }) => !aimedAt || metadata.uid === aimedAt.uid));
+      return object && change(object);
+    };
+  const remove = async (object: any) => {
+    await fleet.delete(object);
+    if (object.metadata.finalizers) await fleet.patch(object, { metadata: { finalizers: null } });
+  };
+
+  return {
+    evict: () => {
+      const binding = dice.chance(0.93) ? dice.any(fleet.bindings()) : undefined;
+      const key = binding ? placementOf(binding) : dice.any([...fleet.keys, 'nothing'])!;
+      // Names are not in the order of age, and one that was cancelled may be used again.
+      const name = `e${dice.between(1, 12)}`;
+      if (history.get(EVICTION.kind, name)) return undefined;
+      return fleet.apply(evictionOf(dice, name, key, binding?.spec.targetCluster ?? dice.any(fleet.clusters)));
+    },
+    cancel: to(
+      () => history.all(EVICTION.kind),
+      (eviction) => fleet.delete(eviction),
+    ),
+    drain: () => fleet.apply(drainOf(dice, `d${++serial}`, fleet.clusters)),
+    stopDrain: to(
+      () => history.all(DRAIN.kind),
+      (drain) =>
+        dice.chance(0.5) ? fleet.delete(drain) : fleet.patch(drain, { spec: { paused: !drain.spec.paused } }),
+    ),
+    uncordon: to(
+      () => fleet.members().filter(isCordoned),
+      (member) => fleet.patch(member, { spec: { taints: null } }),
+    ),
+
+    failBinding: to(bindings, (binding) => fleet.report(binding, dice.pick('failed', 'failed', 'unready'))),
+    recoverBinding: to(bindings, (binding) => fleet.report(binding, 'available')),
+    deleteBinding: to(bindings, (binding) => fleet.delete(binding)),
+    replaceBinding: to(bindings, async (binding) => {
+      await (dice.chance(0.7) ? remove(binding) : fleet.delete(binding));
+      const conditions = bindingConditions('available', 1, timeline.nowMs);
+      await fleet.apply(fleet.copyOn(placementOf(binding), binding.spec.targetCluster, 'Bound', conditions));
+    }),
+    rescale: to(
+      () => staying(fleet.placements()).filter(({ spec }) => spec.policy?.numberOfClusters > 1),
+      async (placement) => {
+        const step = dice.pick(-1, 1);
+        const numberOfClusters = (placement.spec.policy.numberOfClusters as number) + step;
+        await fleet.patch(placement, { spec: { policy: { numberOfClusters } } });
+        const surplus = step < 0 && dice.any(staying(fleet.bindings(keyOf(placement.metadata))));
+        if (surplus?.spec?.state !== 'Bound') return;
+        const metadata = { annotations: { [PREVIOUS_STATE_ANNOTATION]: 'Bound' } };
+        await fleet.report(await fleet.patch(surplus, { metadata, spec: { state: 'Unscheduled' } }), 'available');
+      },
+    ),
+    replacePlacement: to(
+      () => staying(fleet.placements()),
+      async (placement) => {
+        const key = keyOf(placement.metadata);
+        const held = await fleet.patch(placement, HOLD);
+        await fleet.delete(held);
+        // KubeFleet holds a placement until its bindings have gone.
+        timeline.after(dice.spread(1, 3000), async () => {
+          for (const binding of fleet.bindings(key)) await remove(binding);
+          await remove(held);
+          if (dice.chance(0.7)) await fleet.apply(...fleet.placementWithCopies(key));
+        });
+      },
+    ),
+
+    createBudget: to(
+      () => fleet.placements(),
+      ({ metadata, spec }) => fleet.apply(budgetOf(dice, `b${++serial}`, keyOf(metadata), spec.policy)),
+    ),
+    createMemberBudget: () => fleet.apply(memberBudgetOf(dice, `m${++serial}`)),
+    tightenBudget: to(budgets, (budget) =>
+      fleet.patch(budget, { spec: { maxUnavailable: null, minAvailable: dice.between(2, 5) } }),
+    ),
+    deleteBudget: to(budgets, (budget) => fleet.delete(budget)),
+
+    sickenMember: to(frail, (member) => {
+      const status = memberStatus(dice.pick('unhealthy', 'unjoined', 'silent'), timeline.nowMs);
+      return fleet.patch(member, { status }, 'status');
+    }),
+    healMember: to(frail, (member) => fleet.patch(member, { status: memberStatus('healthy') }, 'status')),
+    removeMember: to(frail, async (member) =>
+      fleet.delete(dice.chance(0.5) ? await fleet.patch(member, HOLD) : member),
+    ),
+    relabelMember: to(frail, (member) =>
+      fleet.patch(member, {
+        metadata: { labels: member.metadata.labels ? null : fleet.labelsOf(member.metadata.name) },
+      }),
+    ),
+  };
+}
+
+export type Changes = ReturnType<typeof changesTo>;

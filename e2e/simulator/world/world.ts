@@ -1,0 +1,113 @@
+import { DRAIN, LEDGER } from '#api/kind';
+import type { Prober } from '#controllers/gates/gates';
+import type { Probe, Write } from '../history.js';
+import type { Process } from '../process.js';
+import type { Stage } from '../stage.js';
+import { changesTo, type Changes } from './changes.js';
+import { SimulatedFleet } from './fleet.js';
+import { memberStatus } from './manifests.js';
+
+type Name = keyof Changes;
+
+const UPSETS: Name[] = [
+  ...(['failBinding', 'recoverBinding', 'deleteBinding', 'replaceBinding', 'cancel'] as const).flatMap((name) => [
+    name,
+    name,
+  ]),
+  ...(['createBudget', 'tightenBudget', 'deleteBudget', 'sickenMember'] as const).flatMap((name) => [name, name]),
+  ...(['healMember', 'removeMember', 'relabelMember', 'rescale', 'replacePlacement'] as const),
+];
+const DRAIN_UPSETS: Name[] = ['drain', 'drain', 'stopDrain', 'uncordon', 'createMemberBudget'];
+
+/** Everything outside unmoor: what happens, and when. */
+export class World {
+  private readonly fleet: SimulatedFleet;
+  private readonly changes: Changes;
+  private readonly drains: boolean;
+  private readonly meddling: number;
+
+  constructor(private readonly stage: Stage) {
+    this.fleet = new SimulatedFleet(stage);
+    this.changes = changesTo(stage, this.fleet);
+    this.drains = stage.dice.chance(0.15);
+    this.meddling = stage.dice.pick(0, 0.2, 0.6);
+  }
+
+  /** Gives how long the troubles are to last. */
+  async begin(): Promise<number> {
+    const { dice, listeners } = this.stage;
+    await this.fleet.create();
+    for (let left = dice.pick(0, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--) await this.changes.createBudget();
+    if (this.drains && dice.chance(0.9)) await this.changes.createMemberBudget();
+    listeners.add((write) => this.meddle(write));
+
+    // Things happen in bursts, so that they race.
+    let atMs = 0;
+    for (let bursts = dice.between(1, 3); bursts > 0; bursts--) {
+      atMs += dice.spread(30, 15_000);
+      const widthMs = dice.pick(5, 60, 400);
+      const soon = (name: Name) => this.plan(atMs + dice.between(0, widthMs), name);
+      for (let left = dice.between(0, 2); left > 0; left--) soon(dice.any(UPSETS)!);
+      for (let left = dice.between(1, this.drains ? 1 : 3); left > 0; left--) soon('evict');
+      for (let left = this.drains ? 2 : 0; left > 0; left--) soon(dice.any(DRAIN_UPSETS)!);
+    }
+    return atMs + dice.spread(500, 45_000);
+  }
+
+  async heal(): Promise<void> {
+    const { fleet, stage } = this;
+    for (const member of fleet.members()) await fleet.patch(member, { status: memberStatus('healthy') }, 'status');
+    for (const drain of stage.history.all(DRAIN.kind))
+      if (drain.spec.paused) await fleet.patch(drain, { spec: { paused: false } });
+    fleet.tend();
+  }
+
+  proberFor(hub: Process): Prober {
+    const { stage } = this;
+    const { dice, history } = stage;
+    return ({ url }) => {
+      const probe: Probe = { ...stage.sending(hub.name), url };
+      history.probes.push(probe);
+      const answer = stage.healed ? 'open' : dice.pick('open', 'open', 'open', 'closed', 'unreachable');
+      return new Promise((resolve, reject) =>
+        hub.after(dice.spread(2, 2000), () => {
+          [probe.open, probe.answeredOrder] = [answer === 'open', ++history.order];
+          stage.count(`gate ${answer}`);
+          stage.note(`${hub.name} finds ${url} ${answer}`);
+          if (answer === 'unreachable') reject(new Error('connection refused'));
+          else resolve({ open: probe.open, message: `it is ${answer}` });
+        }),
+      );
+    };
+  }
+
+  private plan(afterMs: number, name: Name, aimedAt?: object): void {
+    const { stage } = this;
+    stage.timeline.after(afterMs, () => {
+      const done = stage.healed ? undefined : this.changes[name](aimedAt);
+      if (done) stage.count(`change ${name}`);
+      return done;
+    });
+  }
+
+  /** Strikes just after a grant, at what it was for. Chance alone would rarely hit those few milliseconds. */
+  private meddle({ kind, gone, object, before }: Write): void {
+    const { dice } = this.stage;
+    if (kind !== LEDGER.kind || gone) return;
+    const { reservations = [] } = object.spec;
+    if (reservations.length <= (before?.spec.reservations?.length ?? 0) || !dice.chance(this.meddling)) return;
+    const { holder, copy } = reservations.at(-1);
+    const afterMs = dice.spread(1, 60);
+    const name = dice.pick<Name>(
+      'cancel',
+      'evict',
+      'evict',
+      'failBinding',
+      'recoverBinding',
+      'deleteBinding',
+      'replaceBinding',
+    );
+    if (object.spec.placement) this.plan(afterMs, name, name === 'cancel' ? holder : copy);
+    else this.plan(afterMs, dice.pick<Name>('drain', 'stopDrain', 'sickenMember'));
+  }
+}
