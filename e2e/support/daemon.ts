@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { eventually } from './eventually.js';
 
-export function binary(name: 'apiServer' | 'etcd' | 'kubectl' | 'initdb' | 'postgres'): string {
+export function binary(name: 'apiServer' | 'etcd' | 'kubectl' | 'controllerManager' | 'initdb' | 'postgres'): string {
   const found = process.env.UNMOOR_TEST_BINARIES;
   if (!found) throw new Error('a test that starts a server must be named *.kubernetes.test.ts or *.both.test.ts');
   return JSON.parse(found)[name];

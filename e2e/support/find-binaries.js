@@ -1,7 +1,7 @@
 // Jest's global setup for the kubernetes project: finds or installs the servers that its tests start.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
@@ -37,6 +37,13 @@ function findKubernetes() {
   return found ?? install('kubernetes', programs, packages, otherwise);
 }
 
+/** setup-envtest does not ship this one, so it may come from elsewhere than the API server. */
+function findControllerManager(apiServer) {
+  const programs = ['kube-controller-manager'];
+  const found = locate(programs, [dirname(apiServer), ...PATH]);
+  return found ?? install('controller-manager', programs, ['kubernetes-server=1.34'], 'put it on PATH');
+}
+
 function findPostgres() {
   const programs = ['initdb', 'postgres'];
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
@@ -46,6 +53,7 @@ function findPostgres() {
 
 export default function findBinaries() {
   const [apiServer, etcd, kubectl] = findKubernetes();
+  const [controllerManager] = findControllerManager(apiServer);
   const [initdb, postgres] = findPostgres();
-  process.env.UNMOOR_TEST_BINARIES = JSON.stringify({ apiServer, etcd, kubectl, initdb, postgres });
+  process.env.UNMOOR_TEST_BINARIES = JSON.stringify({ apiServer, etcd, kubectl, controllerManager, initdb, postgres });
 }

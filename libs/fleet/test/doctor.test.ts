@@ -1,0 +1,74 @@
+import { expect, test } from '@jest/globals';
+import { diagnose } from '#fleet/doctor';
+import {
+  binding,
+  budget,
+  CLEANUP,
+  clusterNames,
+  kubeFleetBudget,
+  pickAll,
+  pickN,
+  ZONE,
+} from '../../../e2e/support/objects.js';
+import { ago, fleetOf, live, NOW, placed, silent } from './fleet-of.js';
+
+const THREE = clusterNames(3);
+const SOUND = [placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 1 })];
+const deleted = (seconds: number) => binding('web', 'c1', { deletionTimestamp: ago(seconds), finalizers: [CLEANUP] });
+const zonal = budget('web', { zones: { topologyKey: ZONE } });
+
+test.each<[string, any[], string[], RegExp?]>([
+  ['a sound fleet', [], []],
+  ['a budget that is spent for now', [deleted(10)], []],
+  [
+    'a budget that never allows',
+    [budget('web', { minAvailable: 3 })],
+    ['error BudgetAllowsNothing web'],
+    /requires 3 and web has at most 3/,
+  ],
+  [
+    'the wrong form for PickAll',
+    [placed('web', pickAll(), THREE)],
+    ['error BudgetMisconfigured web'],
+    /whole minAvailable/,
+  ],
+  [
+    'a PickAll budget that is spent by a drain',
+    [placed('ns', pickAll(), ['c1', 'c2']), budget('ns', { minAvailable: 2 })],
+    [],
+  ],
+  [
+    'a mistyped name',
+    [budget('api', { placementName: 'wbe', maxUnavailable: 1 })],
+    ['warning BudgetSelectsNothing api'],
+    /did you mean "web"/,
+  ],
+  ['no budget', [placed('api', pickN(3), THREE)], ['warning PlacementUnprotected api']],
+  [
+    'only a budget that warns',
+    [budget('web', { maxUnavailable: 1, enforcement: 'Warn' })],
+    ['warning PlacementUnprotected web'],
+  ],
+  [
+    'two budgets',
+    [kubeFleetBudget('web', { minAvailable: 1 })],
+    ['warning BudgetsOverlap web'],
+    /KubeFleet budget web and budget web/,
+  ],
+  [
+    'a missing label',
+    [zonal, ['c1', 'c2'].map((name) => live(name, { labels: { [ZONE]: name } }))],
+    ['error TopologyLabelMissing c3'],
+  ],
+  ['a slow deletion', [deleted(301)], ['error BindingStuckDeleting web-c1'], /work-cleanup/],
+  [
+    'a deletion on a dead member',
+    [deleted(1), silent('c1')],
+    ['error BindingStuckDeleting web-c1'],
+    /cannot be reached/,
+  ],
+])('%s', (_case, manifests, expected, message = /^/) => {
+  const found = diagnose(fleetOf(SOUND, manifests), NOW);
+  expect(found.map(({ severity, check, name }) => `${severity} ${check} ${name}`)).toEqual(expected);
+  expect(found[0]?.message ?? '').toMatch(message);
+});
