@@ -4,12 +4,19 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { crdsAsYaml } from '#api/crds';
 import { binary, freePort, startDaemon, type Daemon } from './daemon.js';
 import { eventually } from './eventually.js';
 import { fleetCrds, smallFleetCrds } from './fleet-crds.js';
 
 const CRDS = { unmoor: crdsAsYaml, kubefleet: fleetCrds, 'small-kubefleet': () => smallFleetCrds() };
+
+/** The account of deploy/rbac.yaml. */
+export const HUB_USER = 'system:serviceaccount:unmoor-system:unmoor';
+const ACCESS = ['rbac', 'admission-policy'].map((name) =>
+  fileURLToPath(new URL(`../../deploy/${name}.yaml`, import.meta.url)),
+);
 
 export interface ApiServerOptions {
   /** Default: unmoor and kubefleet. */
@@ -39,7 +46,7 @@ export async function startApiServer(options: ApiServerOptions = {}) {
     writeFileSync(join(directory, name), text);
     return join(directory, name);
   };
-  const tokens = new Map(['admin', ...users].map((user) => [user, randomUUID()]));
+  const tokens = new Map(['admin', HUB_USER, ...users].map((user) => [user, randomUUID()]));
   const tokenOf = (user: string) => {
     const token = tokens.get(user);
     if (!token) throw new Error(`pass "${user}" in the users of startApiServer`);
@@ -138,6 +145,7 @@ export async function startApiServer(options: ApiServerOptions = {}) {
     etcd = await startDaemon(binary('etcd'), argsOf(etcdFlags), async () => (await fetch(`${etcdUrl}/health`)).ok);
     await start();
     if (crds.length > 0) await installCrds(crds.map((name) => CRDS[name]()).join('\n---\n'));
+    await kubectlWithInput('', 'create', '--validate=false', ...ACCESS.flatMap((path) => ['-f', path]));
   } catch (error) {
     await stop();
     throw error;
@@ -146,6 +154,8 @@ export async function startApiServer(options: ApiServerOptions = {}) {
     url,
     /** The admin's. */
     kubeconfig,
+    /** What every hub under test runs with, so that the shipped role is known to be enough. */
+    hubKubeconfig: writeKubeconfig({ user: HUB_USER }),
     directory,
     certFile,
     keyFile,

@@ -61,8 +61,8 @@ export function busyFleet(size: number) {
     ...workloads.flatMap(({ guard }) => guard).sort((a, b) => a.kind.localeCompare(b.kind)),
   ];
 
-  /** Gives what was broken, and how many deletions were checked. */
-  async function guard(store: Store) {
+  /** Notes what is broken, and how many deletions it has checked. */
+  async function guard(store: Pick<Store, 'list' | 'watch'>) {
     const found = { broken: [] as string[], deletions: 0 };
     const ownerOf = (each) => each.metadata.labels['kubernetes-fleet.io/parent-CRP'];
     const serves = (each) =>
@@ -81,7 +81,7 @@ export function busyFleet(size: number) {
       if (serving.length < floor) found.broken.push(`${name} fell to ${serving.length}`);
       if (zonal && zones.size > 1) found.broken.push(`${name} lost copies in zones ${[...zones].join()}`);
     });
-    return () => stop().then(() => found);
+    return Object.assign(found, { stop });
   }
 
   const onSix = workloads.flatMap(({ clusters }) => clusters).filter((cluster) => SIX.includes(cluster)).length;

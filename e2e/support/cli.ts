@@ -64,13 +64,14 @@ export function useCli() {
 
   /** A hub on a free port. It need not be ready. */
   async function serve(...flags: string[]) {
-    const { seen, kill } = start(['serve', '--port', '0', ...flags]);
+    const { child, seen, kill } = start(['serve', '--port', '0', ...flags]);
     await eventually(() => seen.stdout.includes('\n') || seen.code !== undefined, { timeoutMs: 60_000 });
     if (seen.code !== undefined) throw new Error(`the hub exited with ${seen.code}: ${seen.stderr}`);
     const url = seen.stdout.trim();
     const rest = (method: string, path: string, body?: unknown, headers = {}) => send(url, method, path, body, headers);
     return {
       url,
+      pid: child.pid!,
       seen,
       kill,
       rest,
@@ -126,7 +127,7 @@ export function useHub() {
   };
   beforeAll(async () => {
     const flags = kubernetes ? ['--kubeconfig', kubernetes.api.kubeconfig] : [];
-    fixture.hub = await cli.serve(...flags);
+    fixture.hub = await cli.serve(...(kubernetes ? ['--kubeconfig', kubernetes.api.hubKubeconfig] : []));
     fixture.target = kubernetes ? flags : ['--server', fixture.hub.url];
     await fixture.hub.ready();
   });

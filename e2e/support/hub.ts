@@ -47,7 +47,7 @@ export function useHub(storeOptions = {}) {
 
     async start({ allow = [], filesDir, ...options }: any = {}) {
       const history: any[] = [];
-      const store = options.store ?? fixture.store;
+      const store = options.store ?? fixture.hubStore;
       const append = (entries) => Promise.resolve(void history.push(...entries));
       const probe = httpProber({ store, allow, filesDir });
       const controllers = new Controllers({ store, runtime, history: { append }, probe, ...options });

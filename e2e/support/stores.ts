@@ -82,6 +82,8 @@ export async function wipe(store: Store): Promise<void> {
 
 export interface StoreUnderTest {
   store: Store;
+  /** The same store, with only the hub's rights. */
+  hubStore: Store;
   /** In the kubernetes project only. */
   api: ApiServer;
   put: (...manifests: any[]) => Promise<any[]>;
@@ -104,7 +106,9 @@ export function useStore(options: ApiServerOptions & { inMemory?: boolean } = {}
         import('#store/kubernetes/store'),
       ]);
       cleanups.push(api.stop);
-      Object.assign(fixture, { api, store: await connectKubernetes({ kubeconfig: api.kubeconfig }) });
+      const hubStore = await connectKubernetes({ kubeconfig: api.hubKubeconfig });
+      cleanups.push(() => hubStore.close());
+      Object.assign(fixture, { api, hubStore, store: await connectKubernetes({ kubeconfig: api.kubeconfig }) });
     } else {
       const { openDatabase } = await import('#store/sql/database');
       const directory = mkdtempSync(join(tmpdir(), 'unmoor-db-'));
@@ -113,6 +117,7 @@ export function useStore(options: ApiServerOptions & { inMemory?: boolean } = {}
       cleanups.push(() => database.close());
       fixture.store = await database.store();
     }
+    if (fixture.store.mode === 'embedded') fixture.hubStore = fixture.store;
     cleanups.push(() => fixture.store.close());
   });
   afterEach(() => wipe(fixture.store));

@@ -45,15 +45,15 @@ const plan = async (clusterNames: string[], spec = {}) =>
 test('6 of 12 clusters under 200 placements drain with no budget broken', async () => {
   const { manifests, guard, onSix } = busyFleet(200);
   await hub.put(manifests);
-  const verdict = await guard(hub.store);
+  const seen = await guard(hub.store);
   await hub.start();
   hub.simulate();
   await file('six', SIX, { maxConcurrentClusters: 6 });
   const { clusters } = await hub.drainStatus('six', 'Drained', 150_000);
   expect(clusters.reduce((sum, { evicted }) => sum + evicted, 0)).toBeGreaterThanOrEqual(onSix);
   expect((await listAll(hub.store, BINDING)).filter(({ spec }) => SIX.includes(spec.targetCluster))).toEqual([]);
-  const { broken, deletions } = await verdict();
-  expect([broken, deletions >= onSix]).toEqual([[], true]);
+  await seen.stop();
+  expect([seen.broken, seen.deletions >= onSix]).toEqual([[], true]);
 }, 240_000);
 
 test('a cluster is drained only when its bindings are really gone, and its other taints stay', async () => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { BUDGET, EVICTION } from '#api/kind';
 import { httpProber } from '#controllers/gates/http-prober';
 import { listAll } from '#store/port';
@@ -10,6 +10,7 @@ import { eventually } from '../../../e2e/support/eventually.js';
 import { health, startGateServer } from '../../../e2e/support/gate-server.js';
 import { placed, useHub } from '../../../e2e/support/hub.js';
 import { budget, CLEANUP, clusterNames, pickN } from '../../../e2e/support/objects.js';
+import { MODE } from '../../../e2e/support/stores.js';
 
 const hub = useHub();
 const THREE = clusterNames(3);
@@ -26,6 +27,25 @@ const secret = (namespace: string, value: string) => ({
   kind: 'Secret',
   metadata: { namespace, name: 'search' },
   data: { value: Buffer.from(value).toString('base64') },
+});
+
+beforeAll(async () => {
+  if (MODE !== 'kubernetes') return;
+  await hub.fixture.api.kubectl(
+    'create',
+    'clusterrole',
+    'gate',
+    '--verb=get',
+    '--resource=secrets',
+    '--resource-name=search',
+  );
+  await hub.fixture.api.kubectl(
+    'create',
+    'clusterrolebinding',
+    'gate',
+    '--clusterrole=gate',
+    '--serviceaccount=unmoor-system:unmoor',
+  );
 });
 
 async function start(guard: object, options = {}) {

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { BINDING } from '#fleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
+import { HUB_USER } from '../../../e2e/support/api-server.js';
 import { startDelayingProxy } from '../../../e2e/support/delaying-proxy.js';
 import { eventually } from '../../../e2e/support/eventually.js';
 import { placed, useHub } from '../../../e2e/support/hub.js';
@@ -22,7 +23,9 @@ const THREE = clusterNames(3);
 let proxy, store;
 beforeAll(async () => {
   proxy = await startDelayingProxy(hub.fixture.api);
-  store = await connectKubernetes({ kubeconfig: proxy.kubeconfig });
+  store = await connectKubernetes({
+    kubeconfig: hub.fixture.api.writeKubeconfig({ user: HUB_USER, server: proxy.url }),
+  });
 });
 afterEach(() => proxy.reset());
 afterAll(async () => {

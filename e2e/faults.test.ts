@@ -1,0 +1,66 @@
+// Harm done to a real embedded hub in the middle of a drain.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { DataSource } from 'typeorm';
+import { connectRest } from '../apps/cli/src/connection/rest-hub.js';
+import { useCli, yamlOf } from './support/cli.js';
+import { freePort } from './support/daemon.js';
+import { eventually } from './support/eventually.js';
+import { startOrdeal } from './support/ordeal.js';
+
+const cli = useCli();
+
+async function begin(database: string, size: number) {
+  const flags = ['--port', String(await freePort()), '--database', database, '--simulate', '--simulate-delay', '200ms'];
+  const hub = await cli.serve(...flags);
+  const put = async (manifests) =>
+    expect(await hub.rest('POST', 'apply', yamlOf(manifests))).toMatchObject({ status: 200 });
+  const ordeal = await startOrdeal((await connectRest({ url: hub.url })).hub, put, size);
+  return { hub, ordeal, restart: () => cli.serve(...flags) };
+}
+
+test('kill -9 halfway through draining 200 placements', async () => {
+  const { hub, ordeal, restart } = await begin('killed.db', 200);
+  await ordeal.progress(0.5);
+  await hub.kill('SIGKILL');
+  const successor = await restart();
+  const evictions = await ordeal.survived();
+  await eventually(async () => {
+    const { items } = JSON.parse((await successor.run(['history', '--limit', '5000', '-o', 'json'])).stdout);
+    const recorded = items.filter(({ event }) => event === 'Evicted').map(({ name }) => name);
+    expect(recorded.sort()).toEqual(evictions.map(({ metadata }) => metadata.name).sort());
+  });
+}, 300_000);
+
+test('a database that another program has locked', async () => {
+  const { hub, ordeal } = await begin('locked.db', 30);
+  const other = await new DataSource({
+    type: 'sqlite',
+    database: join(cli.home, 'locked.db'),
+    busyTimeout: 30_000,
+  }).initialize();
+  await ordeal.progress(0.2);
+  await other.query('BEGIN IMMEDIATE');
+  await eventually(() => hub.seen.stderr.includes('is locked'));
+  await other.destroy();
+  await ordeal.survived();
+}, 300_000);
+
+// Only Linux can lower a running process's limit on the size of its files.
+const onLinux = process.env.CI || spawnSync('prlimit', ['--version']).status === 0 ? test : test.skip;
+
+onLinux(
+  'a disk that fills up',
+  async () => {
+    const { hub, ordeal } = await begin('full.db', 30);
+    const limit = (bytes: string) =>
+      expect(spawnSync('prlimit', [`--pid=${hub.pid}`, `--fsize=${bytes}:`]).status).toBe(0);
+    await ordeal.progress(0.2);
+    limit('4096');
+    await eventually(() => hub.seen.stderr.includes('full.db'));
+    limit('unlimited');
+    await ordeal.survived();
+  },
+  300_000,
+);
