@@ -62,7 +62,7 @@ export default defineConfig(
   },
   {
     // Tests need no annotations, and reach into untyped JSON.
-    files: ['**/test/**/*.ts', 'e2e/**/*.ts'],
+    files: ['**/test/**/*.ts', 'e2e/**/*.ts', 'bench/**/*.ts'],
     rules: Object.fromEntries(
       [
         'explicit-function-return-type',

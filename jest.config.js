@@ -26,7 +26,7 @@ export default {
       ...shared,
       displayName: 'embedded',
       globals: { STORE: 'embedded' },
-      testMatch: ['**/*.test.ts', '!**/*.kubernetes.test.ts'],
+      testMatch: ['**/*.test.ts', '!**/*.kubernetes.test.ts', '!**/*.kubefleet.test.ts'],
     },
     {
       ...shared,
@@ -34,6 +34,13 @@ export default {
       globals: { STORE: 'kubernetes' },
       globalSetup: '<rootDir>/e2e/support/find-binaries.js',
       testMatch: ['**/*.both.test.ts', '**/*.kubernetes.test.ts'],
+    },
+    {
+      ...shared,
+      displayName: 'kubefleet',
+      globals: { STORE: 'kubernetes' },
+      globalSetup: '<rootDir>/e2e/support/find-binaries.js',
+      testMatch: ['**/*.kubefleet.test.ts'],
     },
   ],
 };

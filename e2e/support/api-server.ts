@@ -152,6 +152,7 @@ export async function startApiServer(options: ApiServerOptions = {}) {
   }
   return {
     url,
+    etcdUrl,
     /** The admin's. */
     kubeconfig,
     /** What every hub under test runs with, so that the shipped role is known to be enough. */

@@ -19,6 +19,9 @@ export async function freePort(): Promise<number> {
 }
 
 export interface Daemon {
+  readonly pid: number;
+  /** The end of what it has written to stderr. */
+  log(): string;
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
@@ -46,5 +49,5 @@ export async function startDaemon(
     await stop();
     throw new Error(`${command} did not start:\n${log}`, { cause });
   }
-  return { stop };
+  return { pid: child.pid!, log: () => log, stop };
 }

@@ -25,7 +25,7 @@ import {
   SHARD,
   ZONE,
 } from '../../../e2e/support/objects.js';
-import { putInto } from '../../../e2e/support/stores.js';
+import { putInto } from '../../../e2e/support/put.js';
 
 const CLUSTERS = ['a', 'b', 'c'].flatMap((zone) => ['0', '1', '2'].map((shard) => zone + shard));
 const RULES = [

@@ -4,7 +4,8 @@ import { DEFINITIONS } from '#api/definitions';
 import { faultsOf } from '#api/schema/validate';
 import { memoryStore } from '#store/local/memory';
 import { budget, eviction, ZONE } from '../../../e2e/support/objects.js';
-import { kindOf, useStore } from '../../../e2e/support/stores.js';
+import { kindOf } from '../../../e2e/support/put.js';
+import { useStore } from '../../../e2e/support/stores.js';
 import { failure } from './documents.js';
 
 const hub = useStore({ crds: ['unmoor'] });

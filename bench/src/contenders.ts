@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { isFinished } from '#api/codes';
+import { EVICTION, typeOf, type Kind } from '#api/kind';
+import { KUBEFLEET_EVICTION } from '#fleet/kinds';
+import { isAnswered } from '#fleet/kubefleet-eviction';
+import { freePort, startDaemon, type Daemon } from '../../e2e/support/daemon.js';
+import { eventually } from '../../e2e/support/eventually.js';
+import { findKubeFleet, kubeFleet } from '../../e2e/support/kubefleet-dir.js';
+import {
+  agentStatus,
+  binding,
+  budget,
+  CLEANUP,
+  clusterNames,
+  eviction,
+  kubeFleetBudget,
+  member,
+  pickN,
+  placement,
+} from '../../e2e/support/objects.js';
+import { witness } from '../../e2e/support/witness.js';
+import { sum, WRITES, type Rig } from './rig.js';
+
+export const BIN = fileURLToPath(new URL('../../bin/unmoor.js', import.meta.url));
+
+/** An eviction controller, with its own kinds of eviction and budget. */
+export interface Contender {
+  name: 'unmoor' | 'peer';
+  kind: Kind<any>;
+  eviction(placement: string, cluster: string): any;
+  budget(placement: string, spec: object): any;
+  isFinished(eviction: any): boolean;
+  wasEvicted(eviction: any): boolean;
+  launch(rig: Rig, kubeconfig: string): Promise<Daemon>;
+}
+
+export async function serve(...flags: string[]): Promise<Daemon & { url: string }> {
+  const port = String(await freePort());
+  const url = `http://127.0.0.1:${port}`;
+  const daemon = await startDaemon(process.execPath, [BIN, 'serve', '--port', port, ...flags], () =>
+    fetch(`${url}/healthz`),
+  );
+  await eventually(async () => (await fetch(`${url}/readyz`)).ok, { timeoutMs: 900_000 });
+  return { ...daemon, url };
+}
+
+export const UNMOOR: Contender = {
+  name: 'unmoor',
+  kind: EVICTION,
+  eviction,
+  budget,
+  isFinished,
+  wasEvicted: ({ status }) => status.phase === 'Evicted',
+  launch: (rig, kubeconfig) =>
+    serve('--kubeconfig', kubeconfig, '--database', join(rig.api.directory, `${randomUUID()}.db`)),
+};
+
+export const PEER: Contender = {
+  name: 'peer',
+  kind: KUBEFLEET_EVICTION,
+  eviction: (name, cluster) => ({ ...eviction(name, cluster), ...typeOf(KUBEFLEET_EVICTION) }),
+  budget: kubeFleetBudget,
+  isFinished: isAnswered,
+  wasEvicted: ({ status }) => status.conditions.some((each) => each.type === 'Executed' && each.status === 'True'),
+  launch: (_rig, KUBECONFIG) =>
+    startDaemon(kubeFleet('evictioncontroller'), [], () => Promise.resolve(), { env: { KUBECONFIG } }),
+};
+
+export const CONTENDERS = findKubeFleet('evictioncontroller') ? [UNMOOR, PEER] : [UNMOOR];
+
+/** Their heartbeats lie ahead, so that they stay healthy with no agent to renew them. */
+export const members = (count: number) =>
+  clusterNames(count).map((name) => member(name, { status: agentStatus({ heartbeatMs: Date.now() + 86_400_000 }) }));
+
+/** PickN placements p1, p2 … spread evenly over the clusters, each with the clusters that it is on. */
+export function workloads(count: number, copies: number, clusters: number, finalizers = [CLEANUP]) {
+  return clusterNames(count, 'p').map((name, index) => {
+    const on = Array.from({ length: copies }, (_, copy) => `c${((index * copies + copy) % clusters) + 1}`);
+    return {
+      name,
+      on,
+      manifests: [placement(name, pickN(copies)), ...on.map((cluster) => binding(name, cluster, { finalizers }))],
+    };
+  });
+}
+
+export async function untilQuiet(rig: Rig): Promise<void> {
+  for (let [before, now] = [-1, 0]; before !== now;) {
+    await sleep(1200);
+    [before, now] = [now, sum(await rig.requests(), WRITES)];
+  }
+}
+
+/** Follows evictions of the contender's kind. `finished` resolves with the time at which that one was seen to end. */
+export async function follow(rig: Rig, { kind, isFinished }: Pick<Contender, 'kind' | 'isFinished'>) {
+  const ended = new Map<string, number>();
+  const waiters = new Map<string, (atMs: number) => void>();
+  const { all, stop } = await witness(rig.store, kind, (_all, now) => {
+    if (!now || !isFinished(now) || ended.has(now.metadata.name)) return;
+    ended.set(now.metadata.name, performance.now());
+    waiters.get(now.metadata.name)?.(performance.now());
+  });
+  const finished = ({ metadata: { name } }) =>
+    new Promise<number>((resolve) => (ended.has(name) ? resolve(ended.get(name)!) : waiters.set(name, resolve)));
+  return { all, stop, finished };
+}
+
+/** Runs `measure` against the contender once it has carried out one eviction and gone quiet, on a hub holding `manifests`. */
+export async function withContender<T>(
+  rig: Rig,
+  contender: Contender,
+  { manifests, slow = false }: { manifests: any[]; slow?: boolean },
+  measure: (evictions: Awaited<ReturnType<typeof follow>>, daemon: Daemon) => Promise<T>,
+): Promise<T> {
+  const warmUp = [placement('warm', pickN(1)), binding('warm', 'c1'), contender.budget('warm', { maxUnavailable: 1 })];
+  await rig.seed([...manifests, ...warmUp]);
+  const daemon = await contender.launch(rig, rig.kubeconfigFor(slow));
+  const evictions = await follow(rig, contender);
+  try {
+    await evictions.finished(await rig.store.create(contender.kind, contender.eviction('warm', 'c1')));
+    await untilQuiet(rig);
+    return await measure(evictions, daemon);
+  } finally {
+    await Promise.all([evictions.stop(), daemon.stop(process.env.BENCH_SIGNAL as NodeJS.Signals | undefined)]);
+    await rig.wipe();
+  }
+}

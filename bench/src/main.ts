@@ -1,0 +1,52 @@
+// Prints a Markdown table. docs/performance.md has the method.
+import { execFileSync } from 'node:child_process';
+import { cpus, loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
+import { binary } from '../../e2e/support/daemon.js';
+import findBinaries from '../../e2e/support/find-binaries.js';
+import { bursts } from './bursts.js';
+import { CONTENDERS, PEER } from './contenders.js';
+import { drain } from './drain.js';
+import { latency } from './latency.js';
+import { startRig, type Rig } from './rig.js';
+import { embedded, scale } from './scale.js';
+import { lineOf, type Row } from './statistics.js';
+import { slowThroughput, throughput } from './throughput.js';
+
+const BENCHMARKS: Record<string, (rig: Rig, runs: number) => Promise<Row[]>> = {
+  slow: slowThroughput,
+  throughput,
+  latency,
+  bursts,
+  drain,
+  scale,
+  embedded,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: 'string', default: '3' } },
+});
+const runs = Number(values.runs);
+const names = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
+if (!Number.isInteger(runs) || runs < 1 || names.some((name) => !Object.hasOwn(BENCHMARKS, name))) {
+  console.error(`usage: npm run bench -- [--runs N] [${Object.keys(BENCHMARKS).join('] [')}]`);
+  process.exit(2);
+}
+if (!CONTENDERS.includes(PEER))
+  console.error('KUBEFLEET_DIR holds no evictioncontroller, so the peer is not measured.');
+
+findBinaries();
+const versions = (['apiServer', 'etcd'] as const).map(
+  (name) => execFileSync(binary(name), ['--version'], { encoding: 'utf8' }).split('\n')[0],
+);
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}; Node ${process.version}; ${versions.join('; ')}; ${runs} runs\n`,
+);
+console.log('| Work | Figures: median (range) | Result | Target | |\n|---|---|---|---|---|');
+const rig = await startRig();
+try {
+  for (const name of names) for (const row of await BENCHMARKS[name]!(rig, runs)) console.log(lineOf(row));
+} finally {
+  await rig.stop();
+}

@@ -1,0 +1,126 @@
+import { timestamp } from '#api/object';
+import { BINDING } from '#fleet/kinds';
+import { connectKubernetes } from '#store/kubernetes/store';
+import { eventually } from '../../e2e/support/eventually.js';
+import {
+  CONTENDERS,
+  follow,
+  members,
+  PEER,
+  untilQuiet,
+  withContender,
+  workloads,
+  type Contender,
+} from './contenders.js';
+import { sum, type Rig } from './rig.js';
+import { median, rounded, spread, type Row } from './statistics.js';
+
+const CLUSTERS = 50;
+const FLOOR_CONCURRENCIES = [8, 32, 128];
+const WORK = workloads(500, 5, CLUSTERS);
+/** Four of each placement's five copies, with each placement's evictions far apart in the queue. */
+const TARGETS = [0, 1, 2, 3].flatMap((copy) => WORK.map(({ name, on }) => [name, on[copy]!] as const));
+
+const fleetFor = (contender: Contender) => [
+  ...members(CLUSTERS),
+  ...WORK.flatMap(({ name, manifests }) => [...manifests, contender.budget(name, { maxUnavailable: 4 })]),
+];
+
+/** The controller is frozen while the evictions are filed, so that only its own work is timed. */
+function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
+  return withContender(rig, contender, { manifests: fleetFor(contender), slow }, async ({ all, finished }, { pid }) => {
+    const evictions = TARGETS.map((target) => contender.eviction(...target));
+    process.kill(pid, 'SIGSTOP');
+    await rig.seed(evictions);
+    await eventually(() => all.size > evictions.length);
+    const before = sum(await rig.requests());
+    const startMs = performance.now();
+    process.kill(pid, 'SIGCONT');
+    const endMs = Math.max(...(await Promise.all(evictions.map(finished))));
+    if (![...all.values()].every((each) => contender.wasEvicted(each)))
+      throw new Error(`${contender.name} refused an eviction`);
+    await untilQuiet(rig);
+    return {
+      rate: (evictions.length * 1000) / (endMs - startMs),
+      requests: (sum(await rig.requests()) - before) / evictions.length,
+    };
+  });
+}
+
+/** Only the two writes that any controller must make, on KubeFleet's smaller kind of eviction. */
+async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<number> {
+  await rig.seed([...fleetFor(PEER), ...TARGETS.map((target) => PEER.eviction(...target))]);
+  const { all, stop } = await follow(rig, PEER);
+  // Each client keeps up to 32 connections.
+  const clients = await Promise.all(
+    Array.from({ length: Math.ceil(concurrency / 32) }, () =>
+      connectKubernetes({ kubeconfig: rig.kubeconfigFor(slow) }),
+    ),
+  );
+  const queue = [...all.values()];
+  const conditions = ['Valid', 'Executed'].map((type) => ({
+    type,
+    status: 'True',
+    reason: type,
+    message: '',
+    lastTransitionTime: timestamp(Date.now()),
+  }));
+  const work = async (_: unknown, worker: number) => {
+    const client = clients[worker % clients.length]!;
+    for (let eviction = queue.pop(); eviction; eviction = queue.pop()) {
+      await client.delete(BINDING, { name: `${eviction.spec.placementName}-${eviction.spec.clusterName}` });
+      await client.updateStatus(PEER.kind, { ...eviction, status: { conditions } });
+    }
+  };
+  const startMs = performance.now();
+  await Promise.all(Array.from({ length: concurrency }, work));
+  const rate = (TARGETS.length * 1000) / (performance.now() - startMs);
+  await Promise.all([stop(), ...clients.map((client) => client.close())]);
+  await rig.wipe();
+  return rate;
+}
+
+async function race(rig: Rig, runs: number, slow: boolean) {
+  const rates = { unmoor: [] as number[], peer: [] as number[], floor: [] as number[] };
+  const requests = { unmoor: [] as number[], peer: [] as number[] };
+  let best = FLOOR_CONCURRENCIES[0]!;
+  for (let run = 0; run < runs; run++) {
+    for (const contender of CONTENDERS) {
+      const measured = await timeBacklog(rig, contender, slow);
+      rates[contender.name].push(measured.rate);
+      requests[contender.name].push(measured.requests);
+    }
+    // The first run finds the floor's best concurrency, and the others use it.
+    const tried: [number, number][] = [];
+    for (const concurrency of run === 0 ? FLOOR_CONCURRENCIES : [best])
+      tried.push([await timeFloor(rig, slow, concurrency), concurrency]);
+    const [[rate, concurrency]] = tried.sort(([a], [b]) => b - a) as [[number, number]];
+    rates.floor.push(rate);
+    best = concurrency;
+  }
+  const figures = `evictions/s: unmoor ${spread(rates.unmoor)}, peer ${spread(rates.peer)}, floor ${spread(rates.floor)} at ${best} at once`;
+  const cost = `unmoor ${spread(requests.unmoor)}, peer ${spread(requests.peer)}, floor 2`;
+  return {
+    figures,
+    cost,
+    ofPeer: median(rates.unmoor) / median(rates.peer),
+    ofFloor: median(rates.unmoor) / median(rates.floor),
+  };
+}
+
+export async function slowThroughput(rig: Rig, runs: number): Promise<Row[]> {
+  const { figures, ofPeer, ofFloor } = await race(rig, runs, true);
+  const work = '2,000 evictions over 500 placements, 10 ms added';
+  return [
+    { work, figures: `${figures}; ${rounded(ofFloor)}× the floor`, value: ofPeer, target: ['≥', 5, '× the peer'] },
+  ];
+}
+
+export async function throughput(rig: Rig, runs: number): Promise<Row[]> {
+  const { figures, cost, ofPeer, ofFloor } = await race(rig, runs, false);
+  return [
+    { work: 'The same on plain loopback', figures, value: ofPeer, target: ['≥', 1, '× the peer'] },
+    { work: '', figures: '', value: ofFloor, target: ['≥', 0.4, '× the floor'] },
+    { work: 'API requests per eviction there', figures: cost },
+  ];
+}

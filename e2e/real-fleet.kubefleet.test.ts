@@ -1,0 +1,207 @@
+// unmoor beside KubeFleet's own hub agent and member agents. The tests share one fleet, and run in order.
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { BINDING, MEMBER, NAMESPACED_BINDING, PLACEMENT } from '#fleet/kinds';
+import { listAll } from '#store/port';
+import { useCli } from './support/cli.js';
+import { eventually } from './support/eventually.js';
+import { kubeFleet } from './support/kubefleet-dir.js';
+import { budget, pickAll, pickFixed, pickN, placement } from './support/objects.js';
+import { putInto } from './support/put.js';
+import { startRealFleet } from './support/real-fleet.js';
+
+const NAMES = ['m1', 'm2', 'm3', 'm4'];
+const MINUTES = 60_000;
+const stops: (() => unknown)[] = [];
+const cli = useCli();
+let fleet: Awaited<ReturnType<typeof startRealFleet>>;
+
+const soon = <T>(check: () => Promise<T>, timeoutMs = 2 * MINUTES) => eventually(check, { timeoutMs });
+const unmoor = (...args: string[]) => cli.run([...args, '--kubeconfig', fleet.hub.kubeconfig]);
+const json = async (...args: string[]) => JSON.parse((await unmoor(...args, '-o', 'json')).stdout);
+
+/** The members that really hold the ConfigMap. */
+async function holdersOf(name: string): Promise<string[]> {
+  const found = NAMES.map((member) =>
+    fleet.members[member]!.api.kubectl(
+      'get',
+      'configmaps',
+      '-A',
+      `--field-selector=metadata.name=${name}`,
+      '-o',
+      'name',
+    ),
+  );
+  return (await Promise.all(found)).flatMap((text, index) => (text.trim() ? NAMES[index]! : []));
+}
+
+async function whole(key: string, copies: number): Promise<string[]> {
+  return soon(async () => {
+    const { bindings } = await json('status', key);
+    const holders = await holdersOf(key.split('/').at(-1)!);
+    expect(holders).toHaveLength(copies);
+    expect(bindings.map(({ cluster, available }) => [cluster, available])).toEqual(holders.map((name) => [name, true]));
+    return holders;
+  });
+}
+
+/** A namespace of the same name, or the ConfigMap alone for a namespaced placement. */
+async function place(key: string, policy: object) {
+  const [namespace, name = namespace] = key.split('/') as [string, string?];
+  const manifest = placement(key, policy);
+  manifest.spec.resourceSelectors = [
+    { group: '', version: 'v1', kind: key === name ? 'Namespace' : 'ConfigMap', name },
+  ];
+  manifest.spec.strategy = { rollingUpdate: { maxUnavailable: '100%', unavailablePeriodSeconds: 1 } };
+  if (name === 'shop') manifest.spec.resourceSelectors[0].selectionScope = 'NamespaceOnly';
+  if (key === name) await fleet.hub.kubectl('create', 'namespace', name);
+  await fleet.hub.kubectl('-n', namespace, 'create', 'configmap', name, '--from-literal=a=b');
+  await putInto(fleet.store, manifest);
+}
+
+beforeAll(async () => {
+  fleet = await startRealFleet(NAMES, (stop) => stops.push(stop));
+  await (await cli.serve('--kubeconfig', fleet.hub.hubKubeconfig, '--serve-kubefleet-evictions')).ready();
+  await Promise.all([
+    place('agent', pickAll()),
+    place('web', pickN(2)),
+    place('db', pickFixed('m1', 'm2')),
+    place('shop', pickAll()),
+  ]);
+  await place('shop/cart', pickN(2));
+  await putInto(
+    fleet.store,
+    budget('web', { maxUnavailable: 1 }),
+    budget('shop/cart', { minAvailable: 1 }),
+    budget('agent', { minAvailable: 3 }),
+  );
+  await Promise.all([whole('agent', 4), whole('web', 2), whole('db', 2), whole('shop/cart', 2)]);
+}, 10 * MINUTES);
+
+afterAll(async () => {
+  for (const stop of stops.reverse()) await stop();
+});
+
+test(
+  "an eviction removes the resources from the member, and the scheduler's replacement unblocks a waiting one",
+  async () => {
+    const [first, second] = (await whole('web', 2)) as [string, string];
+    // With every cluster cordoned, no replacement can come.
+    expect((await unmoor('cordon', ...NAMES)).code).toBe(0);
+    expect((await json('evict', 'web', '--from', first)).status).toMatchObject({
+      phase: 'Evicted',
+      code: 'WithinBudget',
+    });
+    await soon(async () => expect(await holdersOf('web')).toEqual([second]));
+
+    const waiting = cli.start(['evict', 'web', '--from', second, '--wait', '5m', '--kubeconfig', fleet.hub.kubeconfig]);
+    await eventually(() => waiting.seen.stderr.includes('web has 1 of 2 clusters available'));
+    const spares = NAMES.filter((name) => name !== first && name !== second);
+    await unmoor('uncordon', ...spares);
+    expect((await waiting.ended).code).toBe(0);
+    expect(await whole('web', 2)).toEqual(spares);
+    await unmoor('uncordon', first, second);
+  },
+  6 * MINUTES,
+);
+
+test(
+  'a PickFixed copy comes back, as the message says, even to a cordoned cluster',
+  async () => {
+    await unmoor('cordon', 'm1');
+    const { status } = await json('evict', 'db', '--from', 'm1');
+    expect(status.message).toContain('the scheduler will bring the copy back');
+    await soon(async () =>
+      expect((await listAll(fleet.store, BINDING)).map(({ metadata }) => metadata.uid)).not.toContain(
+        status.binding.uid,
+      ),
+    );
+    expect(await whole('db', 2)).toEqual(['m1', 'm2']);
+    await unmoor('uncordon', 'm1');
+  },
+  4 * MINUTES,
+);
+
+test(
+  'a drain empties a cluster as planned, it stays empty, and uncordoning brings back only PickAll',
+  async () => {
+    expect((await json('plan', 'm1')).blockers.map(({ code }) => code)).toContain('Pinned');
+    await fleet.store.delete(PLACEMENT, { name: 'db' });
+    await soon(async () => expect(await holdersOf('db')).toEqual([]));
+    const [target] = (await whole('shop/cart', 2)) as [string];
+    const plan = await json('plan', target);
+    const drained = await unmoor('drain', target, '--name', 'real', '--timeout', '4m');
+    expect([plan.finishes, drained.code]).toEqual([true, 0]);
+    const planned = plan.waves.flatMap(({ evictions }) => evictions.map(({ placement }) => placement));
+    const { items } = await json('get', 'evictions');
+    const done = items
+      .filter(({ metadata }) => metadata.name.startsWith('real-'))
+      .map(({ spec }) => [spec.placementNamespace, spec.placementName].filter(Boolean).join('/'));
+    expect([...new Set(done)].sort()).toEqual(planned.sort());
+
+    // A new placement proves that the scheduler has run since, and passed the cluster over.
+    await place('late', pickAll());
+    for (const [key, copies] of [
+      ['late', 3],
+      ['agent', 3],
+      ['web', 2],
+      ['shop/cart', 2],
+    ] as const)
+      expect(await whole(key, copies)).not.toContain(target);
+    const bindings = [...(await listAll(fleet.store, BINDING)), ...(await listAll(fleet.store, NAMESPACED_BINDING))];
+    expect(bindings.map(({ spec }) => spec.targetCluster)).not.toContain(target);
+
+    await unmoor('uncordon', target);
+    await whole('agent', 4);
+    expect(await whole('web', 2)).not.toContain(target);
+  },
+  8 * MINUTES,
+);
+
+test(
+  "KubeFleet's own drain tool works against unmoor, and is held to its budgets",
+  async () => {
+    const [target] = (await whole('web', 2)) as [string];
+    const args = ['draincluster', '--hub-cluster-context', 'test', '--cluster-name', target];
+    const drain = async () =>
+      (await promisify(execFile)(kubeFleet('fleet'), args, { env: { KUBECONFIG: fleet.hub.kubeconfig } })).stderr;
+    await whole('late', 4);
+    await putInto(fleet.store, budget('web', { maxUnavailable: 0 }));
+    expect(await drain()).toMatch(/was not executed successfully for CRP web/);
+    await soon(async () => expect(await holdersOf('agent')).not.toContain(target));
+    expect(await holdersOf('web')).toContain(target);
+
+    await putInto(fleet.store, budget('web', { maxUnavailable: 1 }));
+    expect(await drain()).toContain(`drain was successful for cluster ${target}`);
+    expect(await whole('web', 2)).not.toContain(target);
+    await unmoor('uncordon', target);
+  },
+  6 * MINUTES,
+);
+
+test(
+  'a stopped member agent stops counting after five minutes, though its binding still says Available',
+  async () => {
+    const [stopped, other] = (await whole('web', 2)) as [string, string];
+    await fleet.members[stopped]!.agent.stop();
+    const ask = async (cluster: string) => (await json('evict', 'web', '--from', cluster, '--dry-run')).status;
+    expect(await ask(other)).toMatchObject({ phase: 'WouldEvict' });
+    await soon(async () => {
+      await new Promise((resolve) => setTimeout(resolve, 10_000));
+      expect((await ask(other)).message).toContain(`web has 1 of 2 clusters available (${stopped} is silent)`);
+    }, 6 * MINUTES);
+    const { status } = (await fleet.store.get(MEMBER, { name: stopped }))!;
+    expect(Date.now() - Date.parse(status!.agentStatus![0]!.lastReceivedHeartbeat!)).toBeGreaterThan(5 * MINUTES);
+    const stale = (await listAll(fleet.store, BINDING)).find(
+      ({ metadata, spec }) => metadata.name.startsWith('web-') && spec.targetCluster === stopped,
+    );
+    expect(stale!.status!.conditions).toContainEqual(expect.objectContaining({ type: 'Available', status: 'True' }));
+
+    const drained = await unmoor('drain', stopped, '--keep-pick-all');
+    expect([drained.code, drained.stdout + drained.stderr]).toEqual([3, expect.stringContaining('MemberUnreachable')]);
+    await fleet.members[stopped]!.startAgent();
+    expect(await whole('web', 2)).not.toContain(stopped);
+  },
+  12 * MINUTES,
+);
