@@ -1510,6 +1510,12 @@ spec:
                   message: set exactly one of clusterNames and clusterSelector
                 - rule: "!has(self.force) || !self.force || (has(self.reason) && self.reason.matches('[^ \\\\t\\\\r\\\\n]'))"
                   message: force needs a reason
+                - rule: "has(self.clusterNames) ? has(oldSelf.clusterNames) && self.clusterNames == oldSelf.clusterNames : !has(oldSelf.clusterNames)"
+                  message: spec.clusterNames cannot be changed; delete the object and create another
+                - rule: "has(self.clusterSelector) ? has(oldSelf.clusterSelector) && self.clusterSelector == oldSelf.clusterSelector : !has(oldSelf.clusterSelector)"
+                  message: spec.clusterSelector cannot be changed; delete the object and create another
+                - rule: "has(self.cordonOnly) ? has(oldSelf.cordonOnly) && self.cordonOnly == oldSelf.cordonOnly : !has(oldSelf.cordonOnly)"
+                  message: spec.cordonOnly cannot be changed; delete the object and create another
             status:
               description: Written by the hub.
               type: object

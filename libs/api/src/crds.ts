@@ -6,9 +6,16 @@ import { schemaOf, type JsonSchema } from './schema/shape.js';
 /** The schema of a whole object, shared by its CRD and the OpenAPI document. */
 export function objectSchema({ kind, description, spec, status }: Definition): JsonSchema {
   const specSchema = schemaOf(spec);
-  if (kind.immutableSpec) {
-    const rule = { rule: 'self == oldSelf', message: 'spec cannot be changed; delete the object and create another' };
-    specSchema['x-kubernetes-validations'] = [...(specSchema['x-kubernetes-validations'] ?? []), rule];
+  const fix = 'cannot be changed; delete the object and create another';
+  const transitions = kind.immutableSpec
+    ? [{ rule: 'self == oldSelf', message: `spec ${fix}` }]
+    : // A rule on the field itself would not run when the field is added or removed.
+      (kind.immutableFields ?? []).map((field) => ({
+        rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
+        message: `spec.${field} ${fix}`,
+      }));
+  if (transitions.length > 0) {
+    specSchema['x-kubernetes-validations'] = [...(specSchema['x-kubernetes-validations'] ?? []), ...transitions];
   }
   return {
     description,

@@ -15,6 +15,8 @@ export interface Kind<T extends Manifest = Manifest> {
   readonly namespaced?: boolean;
   readonly shortNames?: readonly string[];
   readonly immutableSpec?: boolean;
+  /** Fields of the spec that can be neither changed, added nor removed. */
+  readonly immutableFields?: readonly string[];
   /** A hub works without this kind's CRD. */
   readonly optional?: boolean;
   /** Never set: it only ties the kind to the type of its objects. */
@@ -60,6 +62,7 @@ export const DRAIN: Kind<ClusterDrain> = {
   apiVersion: API_VERSION,
   plural: 'clusterdrains',
   shortNames: ['drain'],
+  immutableFields: ['clusterNames', 'clusterSelector', 'cordonOnly'],
 };
 
 export const LEDGER: Kind<DisruptionLedger> = {

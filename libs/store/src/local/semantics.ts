@@ -1,7 +1,7 @@
 // The API server's rules for writing one object. Each function checks all it must before it writes.
 import { ApiError } from '#api/errors';
 import { typeOf, type Kind } from '#api/kind';
-import type { Manifest, ObjectRef, Stored, StoredMeta } from '#api/object';
+import { isRecord, type Manifest, type ObjectRef, type Stored, type StoredMeta } from '#api/object';
 import { refIn, titleOf } from '../documents.js';
 import type { Preconditions } from '../port.js';
 import type { Draft } from './draft.js';
@@ -49,9 +49,12 @@ function contentOf({ apiVersion, kind, metadata, status, ...content }: Manifest)
 export function nextGeneration(kind: Kind, current: Stored, given: Manifest): number {
   const changed = differenceOf(contentOf(current), contentOf(given))?.slice(1);
   if (changed === undefined) return current.metadata.generation;
-  if (!kind.immutableSpec) return current.metadata.generation + 1;
+  const fieldOf = ({ spec }: Manifest, name: string): unknown => (isRecord(spec) ? spec[name] : undefined);
+  const field = kind.immutableFields?.find((name) => !isSame(fieldOf(current, name), fieldOf(given, name)));
+  const fixed = kind.immutableSpec ? changed : field && `spec.${field}`;
+  if (fixed === undefined) return current.metadata.generation + 1;
   const title = titleOf(kind, current.metadata);
-  throw new ApiError('Invalid', `${title}: ${changed} cannot be changed; delete the object and create another`);
+  throw new ApiError('Invalid', `${title}: ${fixed} cannot be changed; delete the object and create another`);
 }
 
 /** Writes nothing if nothing differs, and removes a deleted object whose last finalizer has gone. */
