@@ -5,7 +5,6 @@ import { ApiError, messageOf } from '#api/errors';
 import { Controllers } from '#controllers/controllers';
 import { httpProber } from '#controllers/gates/http-prober';
 import { realRuntime, sleep, type Runtime } from '#controllers/runtime';
-import { StandIn } from '#controllers/stand-in';
 import type { Fleet } from '#fleet/fleet';
 import { createApp } from './app.js';
 import { openBackend } from './backend.js';
@@ -13,6 +12,7 @@ import { electionOf } from './election.js';
 import { openLog } from './log.js';
 import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
 import { Retention } from './retention.js';
+import { Simulation } from './simulation.js';
 
 /** A hub that is not ready by then is announced all the same, and /readyz says why. */
 const READY_WITHIN_MS = 3000;
@@ -24,6 +24,7 @@ const MAX_CONNECTIONS = 10_000;
 
 export interface RunningHub {
   url: string;
+  simulation?: Simulation;
   stop(): Promise<void>;
 }
 
@@ -72,11 +73,10 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
 
     controllers.start();
     undo.push(() => controllers.stop());
-    if (options.simulate) {
-      const standIn = new StandIn({ store, runtime, delayMs: options.simulateDelayMs ?? DEFAULT_SIMULATE_DELAY_MS });
-      standIn.start();
-      undo.push(() => standIn.stop());
-    }
+    const delayMs = options.simulateDelayMs ?? DEFAULT_SIMULATE_DELAY_MS;
+    const simulation = options.simulate ? new Simulation({ store, runtime, delayMs }) : undefined;
+    simulation?.run();
+    undo.push(() => simulation?.halt());
 
     await briefly(runtime, () => problems().length === 0 && !history.isOpening);
     void app.get(Retention).prune();
@@ -88,7 +88,7 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
         'tokens cross the network unencrypted; add --tls-cert and --tls-key, or a proxy that ends TLS',
       );
     }
-    return { url, stop };
+    return { url, simulation, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -4,6 +4,7 @@ import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { keyOf, placementKeyOf, plain, timestamp, type Stored } from '#api/object';
 import { MEMBER } from '#fleet/kinds';
+import { uncordonerOf } from './desk/uncordon.js';
 
 function about({ kind, metadata: { name, namespace } }: Stored): Pick<HistoryEntry, 'kind' | 'name' | 'namespace'> {
   return { kind, name, namespace };
@@ -78,7 +79,7 @@ export function entryOfCordon(
     event,
     message: `${name} was ${event.toLowerCase()}${drain ? ` by ${drain.spec.force ? 'forced ' : ''}drain ${drain.metadata.name}` : ''}`,
     cluster: name,
-    requestedBy: drain?.spec.requestedBy,
+    requestedBy: cordoned ? drain?.spec.requestedBy : uncordonerOf(member),
     reason: drain?.spec.reason,
   });
 }

@@ -13,6 +13,7 @@ import { outlooksOf } from './assess.js';
 import type { BudgetFacts } from './budget.js';
 import type { Fleet } from './fleet.js';
 import { kindsIn, MEMBER } from './kinds.js';
+import { memberBudgetOutlook } from './member-budgets.js';
 import { snapshotOf } from './snapshot.js';
 
 const STUCK_AFTER_MS = 5 * 60_000;
@@ -68,6 +69,26 @@ const budgetsThatSelectNothing: Check = (fleet) =>
       message: `${titleOf(budget)} guards nothing: ${whySelectsNothing(fleet, budget)}`,
     }));
 
+const memberBudgets: Check = (fleet, _snapshots, nowMs) =>
+  [...fleet.memberBudgets.values()].flatMap((object): Diagnosis[] => {
+    const { budget, outlook } = memberBudgetOutlook(fleet, object, nowMs);
+    const about = { kind: budget.kind, name: budget.name };
+    if (!outlook.standing.expected) {
+      const labels = formatSelector(object.spec.clusterSelector);
+      const message = `${titleOf(budget)} guards nothing: no member cluster ${labels ? `has the labels ${labels}` : 'exists'}`;
+      return [{ ...about, severity: 'warning', check: 'BudgetSelectsNothing', message }];
+    }
+    if (!outlook.never) return [];
+    const { code, message } = outlook.never;
+    const check =
+      code === 'BudgetMisconfigured'
+        ? code
+        : code === 'TopologyUnknown'
+          ? 'TopologyLabelMissing'
+          : 'BudgetAllowsNothing';
+    return [{ ...about, severity: 'error', check, message }];
+  });
+
 const guardsOfPlacements: Check = (_fleet, snapshots) =>
   snapshots.flatMap((snapshot): Diagnosis[] => {
     const { name } = snapshot;
@@ -117,7 +138,14 @@ const stuckDeletions: Check = (fleet, _snapshots, nowMs) =>
     ];
   });
 
-const CHECKS = [budgetsThatBlock, budgetsThatSelectNothing, guardsOfPlacements, topologyLabels, stuckDeletions];
+const CHECKS = [
+  budgetsThatBlock,
+  budgetsThatSelectNothing,
+  memberBudgets,
+  guardsOfPlacements,
+  topologyLabels,
+  stuckDeletions,
+];
 
 /** What would go wrong on the night of an upgrade, errors first. */
 export function diagnose(fleet: Fleet, nowMs: number): Diagnosis[] {

@@ -3,17 +3,20 @@ import type { Diagnosis } from '#api/assessment';
 import { ApiError, unless } from '#api/errors';
 import type { HistoryPage, HistoryQuery } from '#api/history';
 import type { Kind } from '#api/kind';
+import type { DrainSpec } from '#api/kinds/drain';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
+import type { Plan } from '#api/plan';
 import { formatSelector } from '#api/selector';
 import type { Hub, ListQuery, ReadOptions } from '#controllers/desk/hub';
 import { resourceOf } from '#controllers/desk/resources';
+import type { Uncordoning } from '#controllers/desk/uncordon';
 import type { Applied, Change, Document, Page, Preconditions } from '#store/port';
 import type { Connection } from './connect.js';
 import { osUser } from './os-user.js';
 import { errorOf, RestClient, type Ask, type RestTarget } from './rest-client.js';
 
-/** A hub says nothing while it checks a large input. */
-const APPLY_SILENCE_MS = 15 * 60_000;
+/** A hub says nothing while it checks a large input, or plans a large drain. */
+const LONG_SILENCE_MS = 15 * 60_000;
 
 export async function connectRest(target: RestTarget): Promise<Connection> {
   return { hub: new RestHub(await RestClient.to(target)), isDirect: false, close: () => Promise.resolve() };
@@ -75,7 +78,7 @@ class RestHub implements Hub {
   async apply(documents: readonly Document[]): Promise<Applied[]> {
     const body = documents.map(({ kind, object }) => JSON.stringify(signed(kind, object))).join('\n');
     try {
-      const ask: Ask = { method: 'POST', path: 'apply', body, silenceMs: APPLY_SILENCE_MS };
+      const ask: Ask = { method: 'POST', path: 'apply', body, silenceMs: LONG_SILENCE_MS };
       return (await this.client.json<{ items: Applied[] }>(ask)).items;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -83,6 +86,15 @@ class RestHub implements Hub {
       const inFiles = (place: string, number: string): string => documents[Number(number) - 1]?.source ?? place;
       throw new ApiError(error.reason, error.message.replace(/^request, document (\d+)/gm, inFiles));
     }
+  }
+
+  uncordon(cluster: string): Promise<Uncordoning> {
+    const path = `clusters/${encodeURIComponent(cluster)}/uncordon`;
+    return this.client.json({ method: 'POST', path, query: { requestedBy: osUser() } });
+  }
+
+  plan(spec: DrainSpec): Promise<Plan> {
+    return this.send({ method: 'POST', path: 'plan', silenceMs: LONG_SILENCE_MS }, { spec });
   }
 
   history(query: HistoryQuery): Promise<HistoryPage> {
@@ -93,7 +105,7 @@ class RestHub implements Hub {
     return (await this.client.json<{ items: Diagnosis[] }>({ path: 'doctor' })).items;
   }
 
-  private async send<T>(ask: Ask, object: Manifest): Promise<T> {
+  private async send<T>(ask: Ask, object: object): Promise<T> {
     try {
       return await this.client.json({ ...ask, body: JSON.stringify(object) });
     } catch (error) {

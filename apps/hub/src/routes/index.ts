@@ -5,12 +5,16 @@ import { DOCTOR } from './doctor.js';
 import { EVENTS } from './events.js';
 import { HISTORY } from './history.js';
 import { objectRoutes } from './objects.js';
+import { PLAN } from './plan.js';
 import { HEALTHZ, READYZ } from './probes.js';
 import { SNAPSHOT } from './snapshot.js';
+import { UNCORDON } from './uncordon.js';
 
 /** Each becomes a Nest controller and an entry in the OpenAPI document. */
 export const ROUTES: readonly Route[] = [
   ...RESOURCES.flatMap(objectRoutes),
+  UNCORDON,
+  PLAN,
   APPLY,
   HISTORY,
   EVENTS,

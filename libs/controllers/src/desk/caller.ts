@@ -2,7 +2,7 @@ import { ApiError } from '#api/errors';
 import { groupOf, type Kind } from '#api/kind';
 import type { ObjectRef } from '#api/object';
 
-export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'delete' | 'force';
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'force';
 
 export interface Action extends Partial<ObjectRef> {
   verb: Verb;

@@ -1,17 +1,24 @@
 import type { Diagnosis } from '#api/assessment';
-import { ApiError } from '#api/errors';
+import { ApiError, unless } from '#api/errors';
 import type { HistoryPage, HistoryQuery } from '#api/history';
-import { EVICTION, type Kind } from '#api/kind';
+import { EVICTION, MEMBER_BUDGET, type Kind } from '#api/kind';
+import type { DrainSpec } from '#api/kinds/drain';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
+import type { Plan } from '#api/plan';
 import { diagnose } from '#fleet/doctor';
 import type { Fleet } from '#fleet/fleet';
+import { KUBEFLEET_EVICTION, MEMBER } from '#fleet/kinds';
+import { findRivalAnswers } from '#fleet/kubefleet-eviction';
 import type { History } from '#store/history-port';
 import type { Applied, Change, Document, Page, Preconditions, Store } from '#store/port';
 import { ASSESSED_FROM, assessorOf } from './assessments.js';
 import { may, permit, type Action, type Caller } from './caller.js';
 import { listFiltered } from './filters.js';
 import type { Hub, ListQuery, ReadOptions } from './hub.js';
+import { everyOf } from './listing.js';
+import { checkedPlan } from './plan.js';
 import { kindsNamed, resourceOf } from './resources.js';
+import { uncordon, type Uncordoning } from './uncordon.js';
 import { Writes } from './writes.js';
 
 export interface DeskParts {
@@ -74,6 +81,18 @@ export class Desk implements Hub {
     return this.writes.apply(documents);
   }
 
+  /** `claimed` is the caller's own word for who they are. */
+  async uncordon(name: string, claimed?: string): Promise<Uncordoning> {
+    const { caller } = this;
+    await permit(caller, { verb: 'patch', kind: MEMBER, name });
+    return uncordon(this.parts.store, name, (caller.verified ? undefined : claimed) ?? caller.name);
+  }
+
+  async plan(spec: DrainSpec): Promise<Plan> {
+    for (const kind of [...ASSESSED_FROM, MEMBER_BUDGET]) await permit(this.caller, { verb: 'list', kind });
+    return checkedPlan(await this.parts.fleet(), spec, this.parts.now());
+  }
+
   /** Leaves out the entries of kinds that the caller may not list. */
   async history(query: HistoryQuery): Promise<HistoryPage> {
     await permit(this.caller, { verb: 'list', kind: query.kind ? kindsNamed(query.kind)[0] : EVICTION });
@@ -85,9 +104,18 @@ export class Desk implements Hub {
     return { ...page, items: page.items.filter(({ kind }) => !hidden.has(kind)) };
   }
 
+  /** Leaves out the findings on member budgets and evictions for a caller who may not list those. */
   async doctor(): Promise<Diagnosis[]> {
     for (const kind of ASSESSED_FROM) await permit(this.caller, { verb: 'list', kind });
-    return diagnose(await this.parts.fleet(), this.parts.now());
+    const found = diagnose(await this.parts.fleet(), this.parts.now());
+    const seesMemberBudgets = await may(this.caller, { verb: 'list', kind: MEMBER_BUDGET });
+    const rivals = (await unless(this.rivalAnswers(), 'Forbidden', 'NotInstalled')) ?? [];
+    return [...found.filter(({ kind }) => seesMemberBudgets || kind !== MEMBER_BUDGET.kind), ...rivals];
+  }
+
+  private async rivalAnswers(): Promise<Diagnosis[]> {
+    const theirs = await everyOf(this, [KUBEFLEET_EVICTION]);
+    return theirs.length > 0 ? findRivalAnswers(theirs, await everyOf(this, [EVICTION])) : [];
   }
 
   private async permitRead(action: Action): Promise<void> {

@@ -1,9 +1,12 @@
 import type { BindingAssessment, ClusterAssessment, Diagnosis, PlacementAssessment } from '#api/assessment';
 import type { HistoryPage, HistoryQuery } from '#api/history';
 import type { Kind } from '#api/kind';
+import type { DrainSpec } from '#api/kinds/drain';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
+import type { Plan } from '#api/plan';
 import type { Applied, Document, ListOptions, Page, Store } from '#store/port';
 import type { FilterName } from './resources.js';
+import type { Uncordoning } from './uncordon.js';
 
 export type Assessment = PlacementAssessment | BindingAssessment | ClusterAssessment;
 
@@ -26,6 +29,9 @@ export interface Hub extends Pick<Store, 'watch' | 'delete'> {
   /** A `metadata.resourceVersion` is a precondition. */
   update<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>>;
   apply(documents: readonly Document[]): Promise<Applied[]>;
+  /** Safe to repeat. */
+  uncordon(cluster: string): Promise<Uncordoning>;
+  plan(spec: DrainSpec): Promise<Plan>;
   history(query: HistoryQuery): Promise<HistoryPage>;
   doctor(): Promise<Diagnosis[]>;
 }

@@ -140,7 +140,7 @@ function refusal(reason: Extract<Reason, 'NotFound' | 'AlreadyExists'>, { kind }
   return new ApiError(reason, `${kind} "${keyOf(ref)}" ${reason === 'NotFound' ? 'not found' : 'already exists'}`);
 }
 
-function validated(kind: Kind, object: Manifest): Manifest {
+export function validated(kind: Kind, object: Manifest): Manifest {
   const checked = checkManifest(object);
   if ('faults' in checked) throw new ApiError('Invalid', checked.faults.join('\n'));
   if (checked.kind !== kind) throw new ApiError('Invalid', `kind must be ${kind.kind} here, not ${checked.kind.kind}`);
@@ -149,8 +149,9 @@ function validated(kind: Kind, object: Manifest): Manifest {
 
 /** The store refuses a change too, but cannot name the field. */
 function requireSameSpec(kind: Kind, { spec: before }: Stored, after: object): void {
-  if (!kind.immutableSpec || !isRecord(before) || !isRecord(after)) return;
-  const changed = Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+  if (!isRecord(before) || !isRecord(after)) return;
+  const fixed = kind.immutableSpec ? Object.keys({ ...before, ...after }) : (kind.immutableFields ?? []);
+  const changed = fixed.filter((key) => !isDeepStrictEqual(before[key], after[key]));
   if (changed.length === 0) return;
   const fields = changed.map((key) => `spec.${key}`).join(', ');
   throw new ApiError('Invalid', `${fields} cannot be changed; delete the ${kind.kind} and create another`);
