@@ -5,7 +5,7 @@ import { addConnectionOptions } from './connection/options.js';
 import { examples, PROGRAM } from './invocation.js';
 import { inertLines } from './output/terminal.js';
 
-const EXIT_CODES = '\nExit codes: 0 done, 1 error, 2 usage or bad input, 3 blocked, 4 invalid eviction.';
+const EXIT_CODES = '\nExit codes: 0 done, 1 error, 2 usage or bad input, 3 blocked or not drained, 4 invalid eviction.';
 
 /** Every command is listed, but only those that may run are loaded, so that the rest cost no time. */
 export async function programFor(mayRun: (name: string) => boolean): Promise<Command> {
@@ -20,10 +20,12 @@ export async function programFor(mayRun: (name: string) => boolean): Promise<Com
     .addHelpText(
       'after',
       examples(
+        'unmoor demo',
         'unmoor serve --simulate',
         'unmoor apply -f fleet.yaml',
         'unmoor status',
         'unmoor evict web --from east-1 --wait 10m --reason "kernel upgrade"',
+        'unmoor drain east-1 east-2',
       ) + `\n${EXIT_CODES}`,
     );
   addConnectionOptions(program);

@@ -5,10 +5,21 @@ export type Cell = string | number | undefined | { text: string; style: Style | 
 
 const GAP = 3;
 
-const WORDS: Record<Exclude<Style, 'bold' | 'dim'>, readonly string[]> = {
-  good: ['Evicted', 'WouldEvict', 'Healthy', 'available'],
-  waiting: ['Pending', 'Waiting', 'Evicting', 'Leaving', 'Cancelled', 'warning'],
-  bad: ['Blocked', 'Invalid', 'Unhealthy', 'Silent', 'Gone', 'error'],
+const WORDS: Record<Exclude<Style, 'bold' | 'dim' | 'prompt'>, readonly string[]> = {
+  good: ['Evicted', 'WouldEvict', 'Healthy', 'available', 'Drained', 'Cordoned'],
+  waiting: [
+    'Pending',
+    'Waiting',
+    'Evicting',
+    'Leaving',
+    'Cancelled',
+    'warning',
+    'Cordoning',
+    'Draining',
+    'AwaitingUncordon',
+    'Paused',
+  ],
+  bad: ['Blocked', 'Invalid', 'Unhealthy', 'Silent', 'Gone', 'error', 'Failed'],
 };
 
 export function styleOf(word: string): Style | undefined {
@@ -20,7 +31,7 @@ export function toned(text: string): Cell {
   return { text, style: styleOf(text) };
 }
 
-function widthOf(text: string): number {
+export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 

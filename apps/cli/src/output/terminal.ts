@@ -17,7 +17,7 @@ export function inertLines(text: string): string {
   return text.replace(UNSAFE, (char) => (char === '\n' ? char : escaped(char)));
 }
 
-const STYLES = { bold: 1, dim: 2, good: 32, bad: 31, waiting: 33 };
+const STYLES = { bold: 1, dim: 2, good: 32, bad: 31, waiting: 33, prompt: 36 };
 export type Style = keyof typeof STYLES;
 
 export function styled(style: Style | undefined, text: string, stream: { isTTY?: boolean } = process.stdout): string {

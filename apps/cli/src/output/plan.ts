@@ -1,0 +1,89 @@
+import type { Plan, PlannedEviction, Wave } from '#api/plan';
+import { countOf, listOf } from '#api/words';
+import { printBlockers, printItem } from './drains.js';
+import { printTable, type Cell } from './table.js';
+import { inert, note, print, styled } from './terminal.js';
+
+/** Past these, the table is summarised. */
+const MOST = { waves: 25, clustersOfWave: 6, placementsOfCluster: 3, blockers: 20 };
+const LAST_WAVES = 3;
+
+type Row = Cell[];
+
+export function printPlan(plan: Plan, wide: boolean): void {
+  const { waves, blockers, assumptions } = plan;
+  const skipped = wide || waves.length <= MOST.waves ? [] : waves.slice(MOST.waves - LAST_WAVES - 1, -LAST_WAVES);
+  const rows = waves.flatMap((wave): Row[] => {
+    if (wave === skipped[0])
+      return [['…', countOf(skipped.length, 'wave'), '', countOf(evictionsIn(skipped), 'eviction')]];
+    return skipped.includes(wave)
+      ? []
+      : rowsOf(wave, wide).map((row, index) => [index === 0 ? wave.number : '', ...row]);
+  });
+  printTable(['Wave', 'Step', 'Cluster', 'Placement → replacement', ...(wide ? ['Why it may go'] : [])], rows);
+
+  const shown = wide ? blockers : blockers.slice(0, MOST.blockers);
+  printBlockers(shown);
+  if (shown.length < blockers.length) print(`  … and ${blockers.length - shown.length} more`);
+  print('', styled('bold', 'Assumptions'));
+  assumptions.forEach(printItem);
+  print('', verdictOf(plan));
+  if (!wide && (skipped.length > 0 || shown.length < blockers.length || waves.some(isSummarised)))
+    note('This is a summary; -o wide lists everything.');
+}
+
+function evictionsIn(waves: readonly Wave[]): number {
+  return waves.reduce((sum, { evictions }) => sum + evictions.length, 0);
+}
+
+function byCluster({ evictions }: Wave): [string, PlannedEviction[]][] {
+  const groups = new Map<string, PlannedEviction[]>();
+  for (const eviction of evictions) {
+    if (!groups.has(eviction.cluster)) groups.set(eviction.cluster, []);
+    groups.get(eviction.cluster)?.push(eviction);
+  }
+  return [...groups].sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }));
+}
+
+function isSummarised(wave: Wave): boolean {
+  const groups = byCluster(wave);
+  const clusters = Math.max(groups.length, wave.cordon.length, wave.uncordon.length);
+  return clusters > MOST.clustersOfWave || groups.some(([, own]) => own.length > MOST.placementsOfCluster);
+}
+
+function moveOf({ placement, replacement }: PlannedEviction): string {
+  return replacement ? `${placement} → ${replacement}` : placement;
+}
+
+function movesOf(evictions: readonly PlannedEviction[]): string {
+  const more = evictions.length - MOST.placementsOfCluster;
+  return evictions.slice(0, MOST.placementsOfCluster).map(moveOf).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+function rowsOf(wave: Wave, wide: boolean): Row[] {
+  const turning = (text: string, clusters: readonly string[]): Row[] => {
+    const step = { text, style: text === 'cordon' ? 'waiting' : 'good' } as const;
+    if (wide || clusters.length > 2) {
+      return wide || clusters.length <= MOST.clustersOfWave
+        ? clusters.map((name) => [step, name])
+        : [[step, countOf(clusters.length, 'cluster'), listOf(clusters)]];
+    }
+    return clusters.length > 0 ? [[step, clusters.join(', ')]] : [];
+  };
+  const groups = byCluster(wave);
+  const evicting = (): Row[] => {
+    if (wide)
+      return groups.flatMap(([cluster, own]) => own.map((each) => ['evict', cluster, moveOf(each), each.message]));
+    if (groups.length <= MOST.clustersOfWave) return groups.map(([cluster, own]) => ['evict', cluster, movesOf(own)]);
+    return [['evict', countOf(groups.length, 'cluster'), movesOf(wave.evictions)]];
+  };
+  const waiting = wave.notBefore ? [['wait', '', `until ${wave.notBefore.slice(0, 19).replace('T', ' ')} UTC`]] : [];
+  return [...waiting, ...turning('uncordon', wave.uncordon), ...turning('cordon', wave.cordon), ...evicting()];
+}
+
+function verdictOf({ finishes, clusters, waves }: Plan): string {
+  const work = `${countOf(evictionsIn(waves), 'eviction')} in ${countOf(waves.length, 'wave')}`;
+  if (finishes) return `${styled('good', 'Would finish')}: ${countOf(clusters.length, 'cluster')} drained by ${work}.`;
+  const stuck = clusters.filter(({ phase }) => phase !== 'Drained').map(({ name }) => name);
+  return `${styled('bad', 'Would not finish')}: after ${work}, ${inert(listOf(stuck))} would not be drained.`;
+}
