@@ -1,6 +1,7 @@
 import { ApiError } from './errors.js';
 import type { LabelSelector, Requirement } from './kinds/label-selector.js';
 import { labelOf, type Labels } from './object.js';
+import { clip } from './words.js';
 
 export function selects(selector: LabelSelector, labels: Labels | undefined): boolean {
   return (
@@ -49,4 +50,9 @@ export function formatSelector({ matchLabels = {}, matchExpressions = [] }: Labe
     else terms.push(`${key} ${operator.toLowerCase()} (${values.join(',')})`);
   }
   return terms.join(',');
+}
+
+/** For a message, whose length is limited. */
+export function describeSelector(selector: LabelSelector): string {
+  return clip(formatSelector(selector), 200);
 }

@@ -151,6 +151,20 @@ describe('PickAll placements', () => {
     expect(await hub.clustersOf('ns')).toEqual(THREE);
   });
 
+  test('wait for a PickAll placement that lives in them, and stay if it does', async () => {
+    await hub.put(
+      placed('ns', pickAll(), THREE),
+      placed('shop/db', pickAll(), THREE),
+      budget('shop/db', { minAvailable: 3 }),
+    );
+    await hub.start();
+    await file('d', ['c1']);
+    await hub.drainStatus('d', blockedBy('BudgetExhausted'));
+    await hub.put(placement('shop/db', pickAll({ tolerations: [{ operator: 'Exists' }] })));
+    expect(blockersOf(await hub.drainStatus('d', 'Failed'))).toEqual(['ns Pinned', 'shop/db Pinned']);
+    expect(await hub.clustersOf('ns')).toEqual(THREE);
+  });
+
   test('stay if a pinned placement lands while they wait', async () => {
     await hub.put(placed('ns', pickAll(), THREE), budget('ns', { minAvailable: 3 }));
     await hub.start();
@@ -272,6 +286,41 @@ describe('a drain that waits on a budget', () => {
   });
 });
 
+test('refused bindings past the limit of evictions are named too', async () => {
+  await hub.put(
+    THREE.flatMap((name) => placed(`on-${name}`, pickN(2), ['c1', 'c2'])),
+    budget('all', { placementSelector: {}, maxUnavailable: 0 }),
+  );
+  await hub.start();
+  await file('d', ['c1'], { maxConcurrentEvictions: 1 });
+  await hub.drainStatus('d', ({ blockers }) => blockers?.length === 3);
+  expect(await unfinished()).toHaveLength(1);
+});
+
+test('a hub that can reach no member starts no cluster', async () => {
+  await hub.put(THREE.map((name) => member(name, { status: { agentStatus: [] } })));
+  await hub.start();
+  await file('d', THREE, { holdUntilUncordoned: true });
+  expect((await hub.drainStatus('d', blockedBy('MemberUnreachable'))).phase).toBe('Pending');
+  expect(await cordoned()).toEqual([]);
+});
+
+test('a drain leaves alone a cluster that it has finished, once someone has put it back in service', async () => {
+  await hub.put(member('c1'), placed('stuck', pickN(2), ['c2', 'c3']), budget('stuck', { maxUnavailable: 0 }));
+  await hub.start();
+  await file('d', ['c1', 'c2']);
+  await hub.drainStatus('d', blockedBy('BudgetExhausted'));
+  await uncordon('c1');
+  await hub.drainStatus('d', ({ clusters: [c1] }) => !c1.cordonedAt);
+  await hub.put(
+    placed('web', pickN(2), ['c1', 'c3']),
+    member('c1', { taints: [CORDON] }),
+    budget('stuck', { maxUnavailable: 1 }),
+  );
+  await hub.drainStatus('d', 'Drained');
+  expect(await hub.clustersOf('web')).toEqual(['c1', 'c3']);
+});
+
 test('no more evictions are unfinished at once than the limit', async () => {
   await hub.put(
     clusterNames(8, 'p')
@@ -378,6 +427,13 @@ describe('member budgets', () => {
     await Promise.all(['a1', 'a2'].map(uncordon));
     const { clusters } = await hub.drainStatus('d', (status) => status.clusters[1].phase === 'AwaitingUncordon');
     expect(Date.parse(clusters[1].cordonedAt)).toBeGreaterThanOrEqual(backMs + 1000);
+  });
+
+  test('a plan gives up on windows that never overlap', async () => {
+    const daily = (hour: number) =>
+      memberBudget(`at-${hour}`, { windows: [{ schedule: `0 ${hour} * * *`, durationMinutes: 60 }] });
+    await hub.put(member('c1'), daily(2), daily(22));
+    expect(blockersOf(await plan(['c1']))).toEqual(['- OutsideWindow']);
   });
 
   test('a rolling upgrade starts no more clusters after one has failed', async () => {

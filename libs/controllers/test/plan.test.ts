@@ -7,6 +7,7 @@ import { Controllers } from '#controllers/controllers';
 import { loadFleet } from '#controllers/load-fleet';
 import { StandIn } from '#controllers/stand-in';
 import { planDrain } from '#fleet/drain/plan';
+import { MEMBER } from '#fleet/kinds';
 import { memoryStore } from '#store/local/memory';
 import { START_MS, Timeline } from '../../../e2e/simulator/timeline.js';
 import { runtime as real } from '../../../e2e/support/hub.js';
@@ -51,22 +52,31 @@ const workload = fc.record({
 });
 const scenario = fc.record({
   workloads: fc.array(workload, { minLength: 1, maxLength: 4 }),
-  outAtOnce: fc.option(fc.integer({ min: 2, max: 5 }), { freq: 2 }),
+  memberRules: fc.constantFrom<any>(
+    undefined,
+    undefined,
+    undefined,
+    { maxUnavailable: 2 },
+    { maxUnavailable: 4 },
+    { zones: { topologyKey: ZONE, settleSeconds: 3 } },
+  ),
+  dead: fc.subarray(CLUSTERS, { maxLength: 1 }).chain((one) => fc.constantFrom([], [], one)),
   spec: fc.record({
     clusterNames: fc.shuffledSubarray(CLUSTERS, { minLength: 1, maxLength: 5 }),
     maxConcurrentClusters: fc.integer({ min: 1, max: 3 }),
     keep: fc.record({ pinned: fc.boolean() }),
+    holdUntilUncordoned: fc.constantFrom(false, false, true),
     timeoutSeconds: fc.constant(120),
   }),
 });
 
-function manifestsOf({ workloads, outAtOnce }): any[] {
+function manifestsOf({ workloads, memberRules, dead }): any[] {
   return [
     ...CLUSTERS.map((name) => ({
       ...member(name, { labels: { [ZONE]: name[0], [SHARD]: name[1] } }),
-      status: undefined,
+      status: dead.includes(name) ? { agentStatus: [] } : undefined,
     })),
-    ...(outAtOnce ? [memberBudget('fleet', { maxUnavailable: outAtOnce })] : []),
+    ...(memberRules ? [memberBudget('fleet', memberRules)] : []),
     ...workloads.flatMap(({ policy, clusters, rules }, index) => {
       const name = `p${index}`;
       const guard = rules === 'kubefleet' ? kubeFleetBudget(name, { minAvailable: 1 }) : rules && budget(name, rules);
@@ -103,6 +113,11 @@ async function planAndDrain(given) {
   const probe = () => Promise.resolve({ open: true, message: '' });
   const hub = new Controllers({ store, runtime, probe, history: { append: () => Promise.resolve() } });
   const standIn = new StandIn({ store, runtime, delayMs: 500 });
+  hub.view.on('set', new AbortController().signal, (kind, _ref, object: any) => {
+    const upgraded =
+      kind === DRAIN ? (object.status?.clusters ?? []).filter(({ phase }) => phase === 'AwaitingUncordon') : [];
+    for (const { name } of upgraded) void store.patch(MEMBER, { name }, { spec: { taints: null } });
+  });
   hub.start();
   standIn.start();
   await store.create(DRAIN, drain('d', given.spec));

@@ -8,6 +8,8 @@ import {
   binding,
   budget,
   CLEANUP,
+  condition,
+  STARTING,
   FAILED,
   member,
   pickAll,
@@ -117,6 +119,15 @@ describe('zones', () => {
     await hub.status(name, 'Evicted');
   });
 
+  test('for PickAll, an old copy that was restarting makes up for nothing', async () => {
+    await start(pickAll(), zones());
+    await hub.put(binding('db', 'a1', { conditions: STARTING }));
+    await hub.evict('db', 'a0');
+    await released();
+    await place('a1');
+    expect((await hub.ask('db', 'b0')).message).toMatch(/bring back a0$/);
+  });
+
   test('a cluster without the label refuses until it is labelled', async () => {
     await start(pickN(9), zones());
     await hub.put(member('c2'));
@@ -173,6 +184,21 @@ describe('partitions', () => {
     expect((await hub.ask('db', 'b0')).message).toContain('lets it settle for 600s');
     expect(await hub.ask('db', 'b1')).toMatchObject({ phase: 'WouldEvict' });
   });
+
+  test.each(['Warn', 'Enforce'])(
+    "another budget's minReadySeconds (%s) does not make old copies look new",
+    async (enforcement) => {
+      const young = [condition('Available', 'True', { lastTransitionTime: new Date().toISOString() })];
+      await start(pickN(9), partitions(), { conditions: young });
+      const patient = { placementName: 'db', ...partitions(), enforcement, unhealthyEvictionPolicy: 'AlwaysAllow' };
+      await hub.put(budget('patient', { ...patient, minReadySeconds: 7200 }));
+      expect(await hub.evict('db', 'a0')).toMatchObject({ phase: 'Evicted' });
+      await hub.put(budget('patient', patient));
+      await place('d1');
+      await released();
+      expect(await hub.ask('db', 'b0')).toMatchObject({ code: 'PartitionDisrupted' });
+    },
+  );
 
   test('with zones too, both must hold', async () => {
     await start(pickN(9), { ...partitions(), zones: { topologyKey: ZONE } });

@@ -1,7 +1,7 @@
 import type { Code, Phase } from '#api/codes';
 import type { Explanation } from '#api/kinds/eviction';
 import { listOf } from '#api/words';
-import { judge, whatRemains } from './judge.js';
+import { judge, MAX_LISTED, whatRemains } from './judge.js';
 import { nextChangeMs } from './next-change.js';
 import type { Reading } from './rules/rule.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
@@ -83,7 +83,7 @@ export function decide(snapshot: Snapshot, request: Request, nowMs: number): Ver
   const [refusal] = refusals;
   const grant = (why: Explanation): Verdict => ({ phase: passed, target, explanation: why, granted: !dryRun });
   if (request.force) {
-    const overridden = refusals.map(({ message }) => message);
+    const overridden = refusals.slice(0, MAX_LISTED).map(({ message }) => message);
     const over = refusal ? ` over ${listOf([...new Set(refusals.map(({ code }) => code))])}` : '';
     const message = `forced${over}: ${whatRemains(snapshot, target, nowMs)}`;
     return grant({ ...explanation, code: 'Forced', message, ...(refusal && { overridden }) });

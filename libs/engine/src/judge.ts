@@ -1,10 +1,13 @@
-import type { Explanation } from '#api/kinds/eviction';
+import type { BudgetStanding, Explanation } from '#api/kinds/eviction';
 import { listOf } from '#api/words';
 import { applicable, idOf, isEnforced, titleOf } from './budgets.js';
 import { censusOf, hasFailed, isUp, tally } from './census.js';
 import type { Reading, Refusal } from './rules/rule.js';
 import { bySeverity, rule, type Ruling } from './ruling.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
+
+/** Anyone who may write budgets could otherwise make a decision too large to store, even a forced one. */
+export const MAX_LISTED = 32;
 
 /** What all the budgets together say of one copy. */
 export interface Judgement {
@@ -37,10 +40,18 @@ export function judge(
   const explanation: Explanation = {
     code,
     message: also ? `${message}. Also refused by ${also}` : message,
-    ...(rulings.length > 0 && { budgets: rulings.map(({ standing }) => standing) }),
-    ...(warnings.length > 0 && { warnings }),
+    ...(rulings.length > 0 && { budgets: standingsOf(rulings) }),
+    ...(warnings.length > 0 && { warnings: warnings.slice(0, MAX_LISTED) }),
   };
   return { explanation, refusals, unasked };
+}
+
+/** Where there are too many to list, those that refuse come first, and then the tightest. */
+function standingsOf(rulings: readonly Ruling[]): BudgetStanding[] {
+  const standings = rulings.map(({ standing }) => standing);
+  if (standings.length > MAX_LISTED)
+    standings.sort((a, b) => Number(!a.code) - Number(!b.code) || a.allowed - b.allowed);
+  return standings.slice(0, MAX_LISTED);
 }
 
 function refusalsOf(rulings: readonly Ruling[]): Refusal[] {

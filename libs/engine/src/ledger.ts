@@ -54,9 +54,10 @@ function recordOf(snapshot: Snapshot, target: Copy, nowMs: number): LedgerEntrie
   const evicted = [...(ledger.evicted ?? []), record];
   if (!owed) return { evicted };
 
-  // An old copy that recovers from a failure makes up for nothing.
-  const isOld = (copy: Copy): boolean =>
-    isUp(census, copy) || (!copy.leaving && (copy.host !== 'Healthy' || (copy.failedAtMs ?? Infinity) <= nowMs));
+  // An old copy that recovers or matures makes up for nothing. One that has yet to serve may be a replacement, except in PickAll.
+  const isOld = ({ leaving, host, placed, servingSinceMs, failedAtMs = Infinity }: Copy): boolean =>
+    !leaving &&
+    (servingSinceMs !== undefined || host !== 'Healthy' || failedAtMs <= nowMs || (placed && expected === Infinity));
   const serving = ledger.serving ?? [...new Set(copies.filter(isOld).map(({ slot }) => slot))].sort();
   return { evicted, serving: serving.filter((slot) => slot !== target.slot) };
 }

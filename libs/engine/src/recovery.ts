@@ -2,7 +2,7 @@
 import { MAX_SETTLE_SECONDS } from '#api/kinds/budget-rules';
 import type { EvictedCopy, LedgerEntries, Recovery } from '#api/kinds/ledger';
 import { timestamp } from '#api/object';
-import { applicable } from './budgets.js';
+import { applicable, isEnforced } from './budgets.js';
 import { censusOf, isWhole, type Census } from './census.js';
 import { slotsInMotion } from './rules/health-gate.js';
 import type { Snapshot } from './snapshot.js';
@@ -20,10 +20,11 @@ export function hasGate(snapshot: Snapshot): boolean {
   return applicable(snapshot).some(({ rules }) => rules.healthGate);
 }
 
-/** Budgets share the records, so a copy is back only when the most patient of them says so. */
+/** Budgets share the records, so a copy is back only when the most patient enforced one says so. */
 export function strictCensus(snapshot: Snapshot, nowMs: number): Census {
   const readers = applicable(snapshot).filter(({ rules }) => rules.zones ?? rules.partitions);
-  return censusOf(snapshot, nowMs, Math.max(0, ...readers.map(({ rules }) => rules.minReadySeconds ?? 0)));
+  const heeded = readers.some(isEnforced) ? readers.filter(isEnforced) : readers;
+  return censusOf(snapshot, nowMs, Math.max(0, ...heeded.map(({ rules }) => rules.minReadySeconds ?? 0)));
 }
 
 export function recover(snapshot: Snapshot, nowMs: number): Snapshot {

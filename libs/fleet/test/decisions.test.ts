@@ -97,6 +97,12 @@ describe('the decision table', () => {
     expect(verdicts[4]!.message).toMatch(/Also refused by budget b4 \(HealthGateClosed\)$/);
   });
 
+  test('a thousand budgets make a decision no larger than 32, with the one that refuses among them', () => {
+    const many = clusterNames(1000, 'a').map((name) => budget(name, { placementName: 'web', minAvailable: 0 }));
+    const { budgets } = verdictOn(fleetOf(WEB, many, TIGHT), 'c1');
+    expect([budgets!.length, budgets![0]!.name]).toEqual([32, 'web']);
+  });
+
   test('a refusal gives the numbers and the way out', () => {
     expect(verdictOn(fleetOf(WEB, leaving('c3'), budget('web', { maxUnavailable: 1 })), 'c1')).toMatchObject({
       message:

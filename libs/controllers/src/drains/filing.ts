@@ -6,10 +6,9 @@ import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { placementKeyOf, referenceTo, refOf, type Stored } from '#api/object';
 import { compareText } from '#api/words';
-import { decide } from '#engine/decide';
 import { currentSnapshot } from '#fleet/assess';
 import type { BindingFacts } from '#fleet/binding';
-import { lacksSpare, type Resident } from '#fleet/drain/stance';
+import { prospectOf, type Resident } from '#fleet/drain/stance';
 import type { Fleet } from '#fleet/fleet';
 import { byAge } from '../evictions/turns.js';
 import type { Eviction } from '../view/view.js';
@@ -19,8 +18,10 @@ export type Drain = Stored<ClusterDrain>;
 const DEFAULT_MAX_EVICTIONS = 100;
 /** The drain's own timeout ends the wait, and can be changed or paused meanwhile. */
 const WAIT_SECONDS = 2 ** 31 - 1;
-/** A waiting eviction keeps its place at least this long, so that closed gates cause no churn. */
-const LEAST_TENURE_MS = 2000;
+/** A waiting eviction keeps its place at least this long against one that could go. */
+const TENURE_MS = 2000;
+/** And this long against one whose health gate may be closed too, or the two would displace each other for ever. */
+const TENURE_AGAINST_GATED_MS = 60_000;
 
 export interface Filing {
   readonly file: readonly ClusterEviction[];
@@ -52,18 +53,6 @@ function evictionFor(drain: Drain, { placement = '', slot, uid }: BindingFacts):
   };
 }
 
-function prospectOf(
-  fleet: Fleet,
-  { placement = '', slot }: BindingFacts,
-  force: boolean | undefined,
-  nowMs: number,
-): 'goes' | 'waits' | 'ends' {
-  const snapshot = currentSnapshot(fleet, placement, nowMs);
-  const { phase, target } = decide(snapshot, { slot, force, waitUntilMs: Infinity }, nowMs);
-  if (phase === 'Blocked' || phase === 'Invalid') return 'ends';
-  return phase === 'Waiting' || (!force && target && lacksSpare(fleet, snapshot, target, nowMs)) ? 'waits' : 'goes';
-}
-
 export function planFiling(
   fleet: Fleet,
   drain: Drain,
@@ -90,23 +79,33 @@ export function planFiling(
   }
 
   // Evictions that are refused must not fill every place while others could go.
-  const yielding = open
-    .filter(
-      ({ status }) => status?.phase === 'Waiting' && nowMs - Date.parse(status.decidedAt ?? '') >= LEAST_TENURE_MS,
-    )
-    .sort(byAge);
+  const refused = open.filter(({ status }) => status?.phase === 'Waiting').sort(byAge);
+  const waitedFor = (ms: number): number =>
+    refused.filter(({ metadata }) => nowMs - Date.parse(metadata.creationTimestamp) >= ms).length;
   const room = Math.max(0, maxConcurrentEvictions - open.length - cancel.length);
-  const [going, waiting] = [[] as ClusterEviction[], [] as ClusterEviction[]];
+  const places = room + waitedFor(TENURE_MS);
+  const [going, gated, waiting] = [[] as ClusterEviction[], [] as ClusterEviction[], [] as ClusterEviction[]];
   for (const [, binding] of [...unfiled].sort(([a], [b]) => compareText(a, b))) {
-    if (going.length >= room + yielding.length) break;
+    if (going.length >= places) break;
     const eviction = evictionFor(drain, binding);
     const earlier = finished.get(eviction.metadata.name);
     if (earlier?.status?.phase === 'Evicted') continue;
-    const prospect = prospectOf(fleet, binding, force, nowMs);
+    const { phase, ask } = prospectOf(
+      fleet,
+      currentSnapshot(fleet, binding.placement ?? '', nowMs),
+      { slot: binding.slot, force },
+      nowMs,
+    );
     // One that ended Blocked or Invalid is tried again only once that would end differently.
-    if (!earlier) (prospect === 'waits' ? waiting : going).push(eviction);
-    else if (prospect !== 'ends') cancel.push(earlier);
+    if (!earlier) (phase === 'Waiting' ? waiting : ask ? gated : going).push(eviction);
+    else if (phase !== 'Blocked' && phase !== 'Invalid') cancel.push(earlier);
   }
-  if (going.length > room) cancel.push(...yielding.slice(0, going.length - room));
-  return { file: [...going, ...waiting].slice(0, room), cancel };
+  // The gated take turns at the front.
+  gated.push(...gated.splice(0, Math.floor(nowMs / TENURE_AGAINST_GATED_MS) % Math.max(1, gated.length)));
+  const displaced = Math.max(
+    going.length - room,
+    Math.min(going.length + gated.length - room, waitedFor(TENURE_AGAINST_GATED_MS)),
+    0,
+  );
+  return { file: [...going, ...gated, ...waiting].slice(0, room), cancel: [...cancel, ...refused.slice(0, displaced)] };
 }

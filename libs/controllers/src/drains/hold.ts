@@ -3,7 +3,7 @@ import { DRAIN } from '#api/kind';
 import { ownerOf } from '#api/object';
 import type { Verdict } from '#engine/decide';
 import type { Snapshot } from '#engine/snapshot';
-import { isPickAll, lacksSpare, ownStance, residentsOf } from '#fleet/drain/stance';
+import { isPickAll, ownStance, residentsOf, unlessStranded } from '#fleet/drain/stance';
 import { isCordoned } from '#fleet/taints';
 import type { Eviction, View } from '../view/view.js';
 
@@ -20,7 +20,7 @@ export function holdOn(
 ): Verdict | undefined {
   const { fleet } = view;
   const owner = ownerOf(eviction, DRAIN);
-  const { target, explanation } = verdict;
+  const { target } = verdict;
   if (!owner || !target || !(verdict.granted ?? verdict.ask)) return verdict;
 
   const drain = view.drains.get(owner.name);
@@ -37,6 +37,5 @@ export function holdOn(
     : ownStance(fleet, binding, keep);
   if (stance?.is !== 'evict') return undefined;
 
-  const stranded = eviction.spec.force ? undefined : lacksSpare(fleet, snapshot, target, nowMs);
-  return stranded ? { phase: 'Waiting', target, explanation: { ...stranded, budgets: explanation.budgets } } : verdict;
+  return eviction.spec.force ? verdict : unlessStranded(fleet, snapshot, verdict, nowMs);
 }

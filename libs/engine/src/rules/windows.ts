@@ -9,16 +9,15 @@ interface Opening {
 }
 
 // One fleet-wide window is asked about for every placement, and time zone arithmetic is slow.
-const lastFound = new WeakMap<Window, Opening & { askedMs: number }>();
+const lastFound = new WeakMap<Window, (Opening & { askedMs: number }) | { fault: string }>();
 
 /** The opening that is under way, or else the next. */
 function openingOf(window: Window, nowMs: number): Opening | { fault: string } {
   const known = lastFound.get(window);
-  if (known && known.askedMs <= nowMs && nowMs < known.closesMs) return known;
+  if (known && ('fault' in known || (known.askedMs <= nowMs && nowMs < known.closesMs))) return known;
   const durationMs = window.durationMinutes * 60_000;
   const opensMs = nextFiring(window, nowMs - durationMs);
-  if (typeof opensMs !== 'number') return opensMs;
-  const opening = { opensMs, closesMs: opensMs + durationMs, askedMs: nowMs };
+  const opening = typeof opensMs === 'number' ? { opensMs, closesMs: opensMs + durationMs, askedMs: nowMs } : opensMs;
   lastFound.set(window, opening);
   return opening;
 }

@@ -87,7 +87,10 @@ function lookAt(
   if (progress.phase === 'Draining') return standingOf(situation, progress, evictions);
 
   const awaiting = progress.phase === 'AwaitingUncordon';
-  if (isCordoned(member) && (awaiting || (progress.phase === 'Drained' && !spec.holdUntilUncordoned))) {
+  const stillOurs = progress.phase === 'Drained' && !spec.holdUntilUncordoned && progress.cordonedAt !== undefined;
+  // A later cordon is someone else's.
+  if (stillOurs && !isCordoned(member)) return { progress: { ...progress, cordonedAt: undefined }, blockers: [] };
+  if (isCordoned(member) && (awaiting || stillOurs)) {
     // A scheduler that had not yet seen the cordon may still land a binding there.
     const again = standingOf(
       situation,
@@ -116,13 +119,8 @@ function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[])
     clusters.filter(({ phase }) => phases.includes(phase)).map(({ name }) => name);
   const done = named('Drained', 'Cordoned', 'AwaitingUncordon').length;
   const parts = [`${done} of ${countOf(clusters.length, 'cluster')} ${spec.cordonOnly ? 'cordoned' : 'drained'}`];
-  if (!spec.cordonOnly)
-    parts.push(
-      `${countOf(
-        clusters.reduce((sum, { evicted }) => sum + evicted, 0),
-        'binding',
-      )} evicted`,
-    );
+  const evicted = clusters.reduce((sum, cluster) => sum + cluster.evicted, 0);
+  if (!spec.cordonOnly) parts.push(`${countOf(evicted, 'binding')} evicted`);
   const notes = {
     failed: named('Failed'),
     skipped: named('Skipped'),

@@ -17,6 +17,9 @@ import { Rehearsal, REHEARSED } from './rehearsal.js';
 import type { Resident } from './stance.js';
 import { targetsOf } from './targets.js';
 
+/** Windows that never overlap would otherwise be waited for in turn, for ever. */
+const MAX_FRUITLESS_WAITS = 200;
+
 /** Runs the drain's own steps and the engine on a copy of the fleet. Nothing else is changed. */
 export function planDrain(fleet: Fleet, spec: DrainSpec, nowMs: number): Plan {
   const targets = targetsOf(fleet, spec);
@@ -50,7 +53,7 @@ class Planner {
 
   run(): { status: DrainStatus; waves: Wave[] } {
     const { rehearsal, drain } = this;
-    for (let stalled = false; ;) {
+    for (let stalled = false, waits = 0; ;) {
       const draining = drain.status?.clusters?.filter(({ phase }) => phase === 'Draining') ?? [];
       const own = draining.flatMap(({ name }) => [...(this.evictions.get(name)?.values() ?? [])]);
       const { status, evictable } = advance(rehearsal.fleet, drain, own, rehearsal.nowMs);
@@ -59,9 +62,9 @@ class Planner {
       if (isDrainFinished(drain)) break;
 
       // The step after the first that changes nothing is the one whose blockers name every refusal.
-      if (this.turnClusters(status) || this.evictAll(evictable) || moved) stalled = false;
+      if (this.turnClusters(status) || this.evictAll(evictable) || moved) [stalled, waits] = [false, 0];
       else if (!stalled) stalled = true;
-      else if (this.waitForTime(status)) stalled = false;
+      else if (waits++ < MAX_FRUITLESS_WAITS && this.waitForTime(status)) stalled = false;
       else break;
     }
     if (this.wave.cordon.length + this.wave.uncordon.length > 0) this.waves.push(this.wave);

@@ -1,13 +1,14 @@
 // Where one cordoned cluster of a drain stands.
-import type { ClusterPhase } from '#api/codes';
+import type { ClusterPhase, Phase } from '#api/codes';
 import type { Blocker, ClusterProgress, DrainSpec } from '#api/kinds/drain';
-import type { ClusterEviction } from '#api/kinds/eviction';
+import type { ClusterEviction, Explanation } from '#api/kinds/eviction';
 import { placementKeyOf } from '#api/object';
 import { compareText, countOf, listOf } from '#api/words';
 import { isDead } from '#engine/snapshot';
+import { currentSnapshot } from '../assess.js';
 import type { Fleet } from '../fleet.js';
 import { isCordoned } from '../taints.js';
-import { residentsOf, type Resident } from './stance.js';
+import { prospectOf, residentsOf, type Resident } from './stance.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 /** Cleaning up takes a moment, and is no blocker until it has taken longer than this. */
@@ -84,7 +85,7 @@ export function standingOf(
   const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
   const [timedOut, graceOver] = deadlinesOf(spec, before).map((atMs) => !spec.paused && nowMs >= atMs);
   const doomed = leaving.length > 0 && isDead(fleet.healthOf(cluster, nowMs));
-  const refused = refusalsOf(evictable, evictions);
+  const refused = refusalsOf(situation, evictable, evictions);
   const slow = leaving.filter(
     ({ binding }) => timedOut === true || nowMs - (binding.deletion?.sinceMs ?? nowMs) >= CLEANUP_GRACE_MS,
   );
@@ -126,18 +127,33 @@ function orphanBlocker({ binding: { name, slot } }: Resident): Blocker {
   };
 }
 
-function refusalsOf(evictable: readonly Resident[], evictions: readonly ClusterEviction[]): Blocker[] {
-  const refusals = new Map<string, Blocker>();
-  for (const { spec, status } of evictions) {
-    if (!status || !(['Waiting', 'Blocked', 'Invalid'].includes(status.phase) || status.code === 'ViewStale')) continue;
-    const placement = placementKeyOf(spec);
-    if (status.phase !== 'Waiting' && refusals.has(placement)) continue;
-    refusals.set(placement, { cluster: spec.clusterName, placement, code: status.code, message: status.message });
+function refusalsOf(
+  { fleet, spec, nowMs }: Situation,
+  evictable: readonly Resident[],
+  evictions: readonly ClusterEviction[],
+): Blocker[] {
+  const isRefusal = (phase: Phase | undefined): boolean =>
+    phase === 'Waiting' || phase === 'Blocked' || phase === 'Invalid';
+  const told = new Map<string, Explanation>();
+  for (const { spec: asked, status } of evictions) {
+    const refused =
+      status && (isRefusal(status.phase) || (status.phase === 'Pending' && status.code !== 'AlreadyReserved'));
+    if (refused && (status.phase === 'Waiting' || !told.has(placementKeyOf(asked))))
+      told.set(placementKeyOf(asked), status);
   }
+  // Bindings past the limit have no eviction to speak for them. That matters only once nothing else is moving.
+  const stalled =
+    told.size > 0 && evictions.every(({ status }) => isRefusal(status?.phase) || status?.phase === 'Evicted');
+  const foresee = (key: string, slot: string): Explanation | undefined => {
+    const verdict = prospectOf(fleet, currentSnapshot(fleet, key, nowMs), { slot, force: spec.force }, nowMs);
+    return isRefusal(verdict.phase) ? verdict.explanation : undefined;
+  };
   return evictable
-    .flatMap((resident) => {
-      const { placement } = resident.binding;
-      return placement === undefined ? orphanBlocker(resident) : (refusals.get(placement) ?? []);
+    .flatMap((resident): Blocker[] => {
+      const { placement, slot: cluster } = resident.binding;
+      if (placement === undefined) return [orphanBlocker(resident)];
+      const refusal = told.get(placement) ?? (stalled ? foresee(placement, cluster) : undefined);
+      return refusal ? [{ cluster, placement, code: refusal.code, message: refusal.message }] : [];
     })
     .sort((a, b) => compareText(a.placement ?? '', b.placement ?? ''));
 }

@@ -1,7 +1,7 @@
 import { LEDGER, typeOf } from '#api/kind';
 import type { LedgerEntries } from '#api/kinds/ledger';
 import type { PlannedEviction } from '#api/plan';
-import { decide, type Verdict } from '#engine/decide';
+import type { Verdict } from '#engine/decide';
 import { idOf } from '#engine/budgets';
 import { entriesOf, reserve } from '#engine/ledger';
 import { recover } from '#engine/recovery';
@@ -13,7 +13,7 @@ import { keyOf, refOf } from '#api/object';
 import { MEMBER_LEDGER, memberSnapshot } from '../member-budgets.js';
 import { pickClusters } from '../scheduler.js';
 import { CORDON, isCordon } from '../taints.js';
-import { lacksSpare } from './stance.js';
+import { prospectOf } from './stance.js';
 
 export const REHEARSED = {
   uid: 'plan',
@@ -94,13 +94,9 @@ export class Rehearsal {
   }
 
   private judge(snapshot: Snapshot, slot: string, force: boolean | undefined): Verdict {
-    const request = { slot, force, waitUntilMs: Infinity };
-    const unasked = decide(snapshot, request, this.nowMs);
-    const readings = new Map(unasked.ask?.map((budget) => [idOf(budget), { open: true, message: '' }]));
-    const verdict = unasked.ask ? decide(snapshot, { ...request, readings }, this.nowMs) : unasked;
-    const stranded =
-      verdict.granted && verdict.target && !force && lacksSpare(this.fleet, snapshot, verdict.target, this.nowMs);
-    return stranded ? { phase: 'Waiting', explanation: stranded } : verdict;
+    const verdict = prospectOf(this.fleet, snapshot, { slot, force }, this.nowMs);
+    const readings = new Map(verdict.ask?.map((budget) => [idOf(budget), { open: true, message: '' }]));
+    return verdict.ask ? prospectOf(this.fleet, snapshot, { slot, force, readings }, this.nowMs) : verdict;
   }
 
   private remove(binding: BindingFacts): void {

@@ -1,10 +1,10 @@
 // What a drain does about each binding on a cluster.
 import type { Keep } from '#api/kinds/drain';
-import type { Explanation } from '#api/kinds/eviction';
 import { selects } from '#api/selector';
 import { listOf } from '#api/words';
 import { censusOf, describe } from '#engine/census';
-import { isDead, type Copy, type Snapshot } from '#engine/snapshot';
+import { decide, type Request, type Verdict } from '#engine/decide';
+import { isDead, type Snapshot } from '#engine/snapshot';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import { hasSpare } from '../scheduler.js';
@@ -46,36 +46,45 @@ export function isPickAll(fleet: Fleet, binding: BindingFacts): boolean {
   return fleet.placements.get(binding.placement ?? '')?.policy === 'PickAll';
 }
 
+/** What may live in a namespace goes before what may hold one. */
+function rankOf(fleet: Fleet, binding: BindingFacts): number {
+  return !isPickAll(fleet, binding) ? 0 : binding.namespace ? 1 : 2;
+}
+
 /** PickAll placements often carry the namespaces that the others live in, so they go last, and stay if another does. */
 export function residentsOf(fleet: Fleet, cluster: string, keep: Keep | undefined, nowMs: number): Resident[] {
   const residents = fleet.bindings
     .by('cluster', cluster)
     .map((binding) => ({ binding, stance: ownStance(fleet, binding, keep) }));
-  const others = residents.filter(({ binding }) => !isPickAll(fleet, binding));
-  const staying = others.filter(({ stance }) => stance.is === 'pinned' || stance.is === 'kept');
+  const staying = residents.filter(({ stance }) => stance.is === 'pinned' || stance.is === 'kept');
+  const names = listOf(staying.map(({ binding }) => binding.placement ?? binding.name).sort());
   // Nothing finishes leaving a dead member.
   const dead = isDead(fleet.healthOf(cluster, nowMs));
-  const going = others.some(({ stance }) => stance.is === 'evict' || (stance.is === 'leaving' && !dead));
-  const names = listOf(staying.map(({ binding }) => binding.placement ?? binding.name).sort());
+  const going = residents.filter(({ stance }) => stance.is === 'evict' || (stance.is === 'leaving' && !dead));
+  const rankNow = going.reduce((lowest, { binding }) => Math.min(lowest, rankOf(fleet, binding)), Infinity);
 
   return residents.map(({ binding, stance }): Resident => {
     if (stance.is !== 'evict' || !isPickAll(fleet, binding)) return { binding, stance };
-    if (staying.length === 0) return { binding, stance: going ? { is: 'later' } : stance };
+    if (staying.length === 0) return { binding, stance: rankOf(fleet, binding) > rankNow ? { is: 'later' } : stance };
     const why = `${binding.placement ?? ''} is PickAll and may hold the namespace of ${names}, staying on ${cluster}; move that first`;
     return { binding, stance: { is: 'pinned', why } };
   });
 }
 
+/** What an eviction that a drain filed now would be told. */
+export function prospectOf(fleet: Fleet, snapshot: Snapshot, request: Request, nowMs: number): Verdict {
+  const verdict = decide(snapshot, { ...request, waitUntilMs: Infinity }, nowMs);
+  return request.force ? verdict : unlessStranded(fleet, snapshot, verdict, nowMs);
+}
+
 /** A drain never takes a PickN placement's last available copy when it has nowhere else to go. */
-export function lacksSpare(fleet: Fleet, snapshot: Snapshot, target: Copy, nowMs: number): Explanation | undefined {
+export function unlessStranded(fleet: Fleet, snapshot: Snapshot, verdict: Verdict, nowMs: number): Verdict {
+  const { target, explanation } = verdict;
   const placement = fleet.placements.get(snapshot.name);
+  if (!target || !(verdict.granted ?? verdict.ask) || placement?.policy !== 'PickN' || !placement.expected)
+    return verdict;
   const census = censusOf(snapshot, nowMs);
-  const isLast = census.up.size === 1 && census.up.has(target.slot);
-  if (placement?.policy !== 'PickN' || !placement.expected || !isLast) return undefined;
-  if (hasSpare(fleet, placement, nowMs)) return undefined;
-  const wayOut = 'add or uncordon a cluster that suits it';
-  return {
-    code: 'NoSpareCluster',
-    message: `${describe(census)}, ${target.slot} holds the last, and no other cluster can take it; ${wayOut}`,
-  };
+  if (census.up.size > 1 || !census.up.has(target.slot) || hasSpare(fleet, placement, nowMs)) return verdict;
+  const message = `${describe(census)}, ${target.slot} holds the last, and no other cluster can take it; add or uncordon a cluster that suits it`;
+  return { phase: 'Waiting', target, explanation: { code: 'NoSpareCluster', message, budgets: explanation.budgets } };
 }

@@ -1,5 +1,5 @@
 import type { DrainSpec } from '#api/kinds/drain';
-import { formatSelector, selects } from '#api/selector';
+import { describeSelector, selects } from '#api/selector';
 import { didYouMean } from '#api/suggest';
 import { listOf } from '#api/words';
 import type { Fleet } from '../fleet.js';
@@ -18,5 +18,5 @@ export function targetsOf(
   const selected = members.filter((name) => selects(clusterSelector, fleet.members.get(name)?.labels));
   return selected.length > 0
     ? selected
-    : { fault: `no member cluster matches the selector "${formatSelector(clusterSelector)}"` };
+    : { fault: `no member cluster matches the selector "${describeSelector(clusterSelector)}"` };
 }

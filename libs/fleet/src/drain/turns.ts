@@ -4,7 +4,7 @@ import type { Blocker } from '#api/kinds/drain';
 import { timestamp } from '#api/object';
 import { reserve } from '#engine/ledger';
 import { recover } from '#engine/recovery';
-import type { Snapshot } from '#engine/snapshot';
+import { isDead, type Snapshot } from '#engine/snapshot';
 import { judgeCordon, memberSnapshot } from '../member-budgets.js';
 import { isCordoned } from '../taints.js';
 import type { Situation, Standing } from './progress.js';
@@ -15,6 +15,12 @@ function haltsUpgrade({ fleet, spec }: Situation, { progress, blockers }: Standi
   return spec.holdUntilUncordoned === true && leftOut && !blockers.some(({ code }) => code === 'MemberUnreachable');
 }
 
+/** Each dead member is out already and gives up its turn, so a hub that is cut off would go through the whole fleet. */
+function seesNoMember({ fleet, nowMs }: Situation): boolean {
+  for (const { name } of fleet.members.values()) if (!isDead(fleet.healthOf(name, nowMs))) return false;
+  return true;
+}
+
 /** Gives the free turns to Pending clusters that the member budgets let go, and confirms or takes back Cordoning. */
 export function giveTurns(situation: Situation, standings: readonly Standing[]): Standing[] {
   const { fleet, spec, nowMs } = situation;
@@ -22,6 +28,7 @@ export function giveTurns(situation: Situation, standings: readonly Standing[]):
     !doomed && ['Draining', 'AwaitingUncordon'].includes(progress.phase);
   let free = (spec.cordonOnly ? Infinity : (spec.maxConcurrentClusters ?? 1)) - standings.filter(holdsTurn).length;
   const halted = standings.some((standing) => haltsUpgrade(situation, standing));
+  const cutOff = !spec.force && !spec.cordonOnly && seesNoMember(situation);
   let trial: Snapshot | undefined;
 
   const consider = ({ progress }: Standing): Standing => {
@@ -35,6 +42,11 @@ export function giveTurns(situation: Situation, standings: readonly Standing[]):
       return stands('Failed', { cluster, code: 'ClusterNotFound', message: `${cluster} has left the fleet` });
 
     const mayStart = free > 0 && !spec.paused && !halted;
+    if (mayStart && cutOff && progress.phase === 'Pending') {
+      const message =
+        'no member of the fleet can be reached, so the hub itself may be cut off; mend that, or use force';
+      return stands('Pending', { cluster, code: 'MemberUnreachable', message });
+    }
     if (isCordoned(member) && (mayStart || progress.phase === 'Cordoning')) {
       free--;
       return {
