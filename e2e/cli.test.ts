@@ -12,6 +12,14 @@ test.each<[string, RegExp]>([
   ['evict web', /--from/],
   ['evict web --from c1 --wait 10', /a duration such as/],
   ['evict web --from c1 --force', /--force needs a --reason/],
+  ['drain', /name the clusters/],
+  ['drain c1 -l a=b', /only one of them/],
+  ['drain --selector= --name a', /It is empty/],
+  ['drain c1 --force', /--force needs a --reason/],
+  ['drain c1 --exec true --no-wait', /cannot be used with/],
+  ['drain c1 --pause', /need --name/],
+  ['drain c1 --name a --cancel', /take only --name/],
+  ['cordon c1 --force', /--force needs a --reason/],
   ['get budgte', /did you mean "budgets"/],
   ['status --kubeconfig a', /not both/],
 ])('`%s` is a usage error', async (words, message) => {
@@ -23,6 +31,8 @@ test.each<[string, RegExp]>([
   ['--host hub.invalid', /beyond loopback without authentication/],
   ['--context prod', /--context needs --kubeconfig/],
   ['--simulate --kubeconfig a', /--simulate is for an embedded hub/],
+  ['--leader-elect', /--leader-elect is for a Kubernetes hub/],
+  ['--leader-elect --kubeconfig a --leader-elect-lease 5ms', /from 1s to 1h/],
   ['--token-file weak', /weak, line 1: a token needs 16 characters/],
 ])('`serve %s` is refused', async (words, message) => {
   cli.write('weak', 'short,alice\n');

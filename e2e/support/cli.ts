@@ -18,6 +18,8 @@ export interface RunOptions {
   input?: string;
   env?: Record<string, string>;
   bin?: 'unmoor' | 'kubectl-unmoor';
+  /** A program to run it with, and that program's arguments. */
+  under?: string[];
 }
 
 export const yamlOf = (...objects: object[]) =>
@@ -43,8 +45,9 @@ export function useCli() {
     rmSync(home, { recursive: true });
   });
 
-  function start(args: string[], { input = '', env = {}, bin = 'unmoor' }: RunOptions = {}) {
-    const child = spawn(process.execPath, [join(BIN, `${bin}.js`), ...args], {
+  function start(args: string[], { input = '', env = {}, bin = 'unmoor', under = [] }: RunOptions = {}) {
+    const [program, ...words] = [...under, process.execPath, join(BIN, `${bin}.js`), ...args];
+    const child = spawn(program!, words, {
       cwd: home,
       env: { PATH: process.env.PATH, HOME: home, KUBECONFIG: join(home, 'no-kubeconfig'), ...env },
     });
