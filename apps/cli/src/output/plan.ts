@@ -5,7 +5,7 @@ import { printTable, type Cell } from './table.js';
 import { inert, note, print, styled } from './terminal.js';
 
 /** Past these, the table is summarised. */
-const MOST = { waves: 25, clustersOfWave: 6, placementsOfCluster: 3, blockers: 20 };
+const MOST = { waves: 25, clustersOfWave: 5, placementsOfCluster: 3, blockers: 20 };
 const LAST_WAVES = 3;
 
 type Row = Cell[];
@@ -63,11 +63,8 @@ function movesOf(evictions: readonly PlannedEviction[]): string {
 function rowsOf(wave: Wave, wide: boolean): Row[] {
   const turning = (text: string, clusters: readonly string[]): Row[] => {
     const step = { text, style: text === 'cordon' ? 'waiting' : 'good' } as const;
-    if (wide || clusters.length > 2) {
-      return wide || clusters.length <= MOST.clustersOfWave
-        ? clusters.map((name) => [step, name])
-        : [[step, countOf(clusters.length, 'cluster'), listOf(clusters)]];
-    }
+    if (wide) return clusters.map((name) => [step, name]);
+    if (clusters.length > 2) return [[step, countOf(clusters.length, 'cluster'), listOf(clusters)]];
     return clusters.length > 0 ? [[step, clusters.join(', ')]] : [];
   };
   const groups = byCluster(wave);
