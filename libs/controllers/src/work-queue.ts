@@ -1,13 +1,16 @@
 import { failedWith, messageOf } from '#api/errors';
 import { backoffMs, type Runtime } from './runtime.js';
 
+/** The wall clock may jump, which timers do not follow, and no event undoes what was concluded from a wrong time. */
+export const LONGEST_SLEEP_MS = 60_000;
+
 export interface QueueOptions {
   /** Names the key in logs. */
   readonly subject: string;
   readonly concurrency: number;
   readonly runtime: Runtime;
   readonly signal: AbortSignal;
-  /** Gives the time at which to run again without being asked, if there is one. */
+  /** Gives the time by which to run again without being asked, if there is one. It may be run sooner. */
   readonly work: (key: string, failures: number) => Promise<number | undefined>;
 }
 
@@ -46,11 +49,9 @@ export class WorkQueue {
     const set = this.timers.get(key);
     if (signal.aborted || !Number.isFinite(delayMs) || (set && set.atMs <= atMs)) return;
     set?.cancel();
-    // Timers do not follow the wall clock when it jumps, so no sleep is long.
-    const cancel = runtime.after(Math.min(delayMs, 60_000), () => {
+    const cancel = runtime.after(Math.min(delayMs, LONGEST_SLEEP_MS), () => {
       this.timers.delete(key);
-      if (delayMs > 60_000) this.addAfter(key, atMs - runtime.now());
-      else this.add(key);
+      this.add(key);
     });
     this.timers.set(key, { atMs, cancel });
   }

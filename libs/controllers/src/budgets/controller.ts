@@ -9,11 +9,13 @@ import { outlooksOf } from '#fleet/assess';
 import { MEMBER_LEDGER } from '#fleet/member-budgets';
 import type { Context, Controller } from '../context.js';
 import { sleep } from '../runtime.js';
-import { WorkQueue } from '../work-queue.js';
+import { LONGEST_SLEEP_MS, WorkQueue } from '../work-queue.js';
 import { budgetStatusOf, memberBudgetStatusOf } from './status.js';
 
 /** Changes this close together share a write. */
 const COALESCE_MS = 100;
+/** A status that differs from ours may be another hub's, which will correct ours in turn. */
+const CORRECTION_DELAY_MS = 2000;
 /** Status gives way to evictions, but not for longer than this. */
 const MAX_YIELD_MS = 5000;
 const PLACEMENTS_PER_TICK = 200;
@@ -52,10 +54,13 @@ export class BudgetController implements Controller {
       for (const key of placements) if (key !== undefined) this.placements.add(key);
       if (members) wakeMemberBudgets();
     });
-    view.on('set', signal, (kind, ref) => {
+    view.on('set', signal, (kind, ref, object) => {
+      const answered = (object?.status as BudgetStatus | undefined)?.observedGeneration === object?.metadata.generation;
+      const delayMs = answered ? CORRECTION_DELAY_MS : COALESCE_MS;
       if (kind === BUDGET || kind === NAMESPACED_BUDGET)
-        this.budgets.addAfter(idOf({ ...ref, kind: kind.kind }), COALESCE_MS);
-      if (kind === MEMBER_BUDGET || (kind === LEDGER && ref.name === MEMBER_LEDGER)) wakeMemberBudgets();
+        this.budgets.addAfter(idOf({ ...ref, kind: kind.kind }), delayMs);
+      if (kind === MEMBER_BUDGET) this.memberBudgets.addAfter(ref.name, delayMs);
+      if (kind === LEDGER && ref.name === MEMBER_LEDGER) wakeMemberBudgets();
     });
     for (const { key } of view.fleet.placements.values()) this.placements.add(key);
     for (const budget of view.fleet.budgets.values()) this.budgets.addAfter(idOf(budget), COALESCE_MS);
@@ -92,7 +97,8 @@ export class BudgetController implements Controller {
     }
     if (current.size > 0) this.budgetsOf.set(key, [...current.keys()]);
     else this.budgetsOf.delete(key);
-    return Math.min(...[...current.values()].map(({ recheckAtMs }) => recheckAtMs));
+    const resurveyAtMs = runtime.now() + LONGEST_SLEEP_MS;
+    return Math.min(...[...current.values()].map(({ recheckAtMs }) => Math.min(recheckAtMs, resurveyAtMs)));
   }
 
   private async writeBudget(id: string): Promise<number | undefined> {

@@ -3,6 +3,7 @@ import { isDrainFinished } from '#api/codes';
 import { unless } from '#api/errors';
 import { DRAIN, EVICTION, MEMBER_BUDGET } from '#api/kind';
 import type { DrainStatus } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
 import { ownerOf, plain, type Stored } from '#api/object';
 import { advance, isOver, type Step } from '#fleet/drain/advance';
 import { BINDING, MEMBER, NAMESPACED_BINDING, NAMESPACED_PLACEMENT, PLACEMENT } from '#fleet/kinds';
@@ -23,6 +24,7 @@ export class DrainController implements Controller {
   private readonly queue: WorkQueue;
   private readonly running = new Set<string>();
   private readonly wroteAtMs = new Map<string, number>();
+  private justFiled = { sinceMs: 0, names: new Set<string>() };
 
   constructor(private readonly context: Context) {
     const { view, runtime, signal } = context;
@@ -70,11 +72,21 @@ export class DrainController implements Controller {
     }
 
     const { file, cancel } = planFiling(view.fleet, drain, evictable, this.ownOf(drain), runtime.now());
-    const filed = file.map((eviction) =>
+    const filed = this.notJustFiled(file).map((eviction) =>
       unless(view.keep(EVICTION, store.create(EVICTION, plain(eviction))), 'AlreadyExists'),
     );
     await allOf([...filed, this.cancel(cancel)]);
     return unwritten ? progressDueMs : runtime.now() + TICK_MS;
+  }
+
+  /** A hub whose view differs cancels what this one files. Filing it again at once would make the two spin. */
+  private notJustFiled(evictions: readonly ClusterEviction[]): ClusterEviction[] {
+    const nowMs = this.context.runtime.now();
+    if (Math.abs(nowMs - this.justFiled.sinceMs) >= TICK_MS) this.justFiled = { sinceMs: nowMs, names: new Set() };
+    const { names } = this.justFiled;
+    const due = evictions.filter(({ metadata }) => !names.has(metadata.name));
+    for (const { metadata } of due) names.add(metadata.name);
+    return due;
   }
 
   /** What cannot be taken back, such as "drained", is said only of a view past the barrier. */

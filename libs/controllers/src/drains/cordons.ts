@@ -1,5 +1,6 @@
 import { DRAIN, GROUP, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import type { Reservation } from '#api/kinds/ledger';
+import type { Stored } from '#api/object';
 import { release, reservationOf, reserve, withdraw } from '#engine/ledger';
 import { recover } from '#engine/recovery';
 import type { Snapshot } from '#engine/snapshot';
@@ -26,9 +27,12 @@ export class CordonController implements Controller {
     view.on('touched', signal, ({ members }) => {
       if (members) this.queue.add(MEMBER_LEDGER);
     });
+    // The barrier writes to drains and member budgets. Waking on its nonces would spin, and starve the drains' own writes.
+    let known = '';
     view.on('set', signal, (kind, { name }) => {
-      if (kind === DRAIN || kind === MEMBER_BUDGET || (kind === LEDGER && name === MEMBER_LEDGER))
-        this.queue.add(MEMBER_LEDGER);
+      const gist = kind === DRAIN || kind === MEMBER_BUDGET ? this.gist() : known;
+      if (gist !== known || (kind === LEDGER && name === MEMBER_LEDGER)) this.queue.add(MEMBER_LEDGER);
+      known = gist;
     });
     this.queue.add(MEMBER_LEDGER);
   }
@@ -49,6 +53,13 @@ export class CordonController implements Controller {
           .map(({ name }) => ({ drain, cluster: name })),
       )
       .filter(({ cluster }) => !isCordoned(fleet.members.get(cluster)));
+  }
+
+  /** All that a look reads of drains and member budgets. */
+  private gist(): string {
+    const editionOf = ({ metadata: { uid, generation } }: Stored): string => `${uid} ${generation}`;
+    const budgets = [...this.context.view.fleet.memberBudgets.values()].map(editionOf);
+    return JSON.stringify([budgets, this.requests().map(({ drain, cluster }) => [editionOf(drain), cluster])]);
   }
 
   private isIdle(): boolean {

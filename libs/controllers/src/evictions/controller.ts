@@ -5,16 +5,30 @@ import { clip } from '#api/words';
 import type { Context, Controller } from '../context.js';
 import { Gates, type Prober } from '../gates/gates.js';
 import { record } from '../ledgers.js';
+import { backoffMs } from '../runtime.js';
 import { isLive, type Eviction } from '../view/view.js';
 import { WorkQueue } from '../work-queue.js';
 import { glanceAt, type Glance } from './glance.js';
 import { look, type Look } from './look.js';
 import { answer, runRound } from './round.js';
-import { report } from './status.js';
+import { alreadySays, report } from './status.js';
+import type { Turn } from './turns.js';
 
 const PLACEMENTS_AT_ONCE = 64;
 /** Waiting lets the next round's write release a reservation for nothing. */
 const RELEASE_DELAY_MS = 1000;
+/** Two hubs whose views differ would otherwise correct each other's numbers as fast as they can write. */
+const RETELL_EVERY_MS = 1000;
+
+/** What keeps the work on one placement from running hot. */
+interface Pace {
+  releaseAtMs?: number;
+  retoldAtMs?: number;
+  /** Since a glance last found nothing to decide. */
+  looks: number;
+  /** The evictions told ViewStale since the last look that worked. Another hub may know better, and say so. */
+  toldStale?: Set<string>;
+}
 
 export interface EvictionOptions {
   readonly probe: Prober;
@@ -26,7 +40,7 @@ export interface EvictionOptions {
 export class EvictionController implements Controller {
   readonly queue: WorkQueue;
   private readonly gates: Gates;
-  private readonly releaseAtMs = new Map<string, number>();
+  private readonly paces = new Map<string, Pace>();
 
   constructor(
     private readonly context: Context,
@@ -74,51 +88,68 @@ export class EvictionController implements Controller {
       this.gates.forget(key);
       // A binding that someone else deleted matters to a health gate, whose clock the ledger keeps.
       const quiet = !view.fleet.ledgers.has('placement', key) && !view.fleet.bindings.has('leaving', key);
-      if (quiet) return void this.releaseAtMs.delete(key);
+      if (quiet) return void this.paces.delete(key);
       if (!view.synced) return runtime.now() + RELEASE_DELAY_MS;
     }
+    const pace = this.paces.get(key) ?? { looks: 0 };
+    this.paces.set(key, pace);
     const glance = distrust ? undefined : glanceAt(view, this.gates, key, runtime.now());
-    const wakeAtMs = glance && (await this.tidy(key, glance));
+    const wakeAtMs = glance && (await this.tidy(pace, glance));
     if (wakeAtMs !== undefined) return wakeAtMs;
 
-    this.releaseAtMs.delete(key);
-    const outcome = await runRound(this.context, this.gates, await this.lookOrSayWhyNot(key, distrust));
-    // The glance that follows sets the timers. If the view is behind the look, it must not spin.
+    pace.releaseAtMs = undefined;
+    const outcome = await runRound(this.context, this.gates, await this.lookOrSayWhyNot(key, pace, distrust));
     if (outcome === 'again') this.queue.add(key);
-    return runtime.now() + 50;
+    // The glance that follows sets the timers. While the view is behind the look, it asks for another each time.
+    return runtime.now() + backoffMs(runtime, pace.looks++, 50, 2000);
   }
 
   /** Does what needs no barrier. Undefined if a look is due after all. */
-  private async tidy(key: string, { waiting, wakeAtMs, held }: Glance): Promise<number | undefined> {
+  private async tidy(pace: Pace, { waiting, wakeAtMs, held }: Glance): Promise<number | undefined> {
     const nowMs = this.context.runtime.now();
-    const dueAtMs = Math.min(this.releaseAtMs.get(key) ?? Infinity, nowMs + RELEASE_DELAY_MS);
+    const dueAtMs = Math.min(pace.releaseAtMs ?? Infinity, nowMs + RELEASE_DELAY_MS);
     if (held && dueAtMs <= nowMs && held.rest.ledger.reservations?.length) return undefined;
-    await answer(this.context, waiting);
-    if (held && dueAtMs > nowMs) {
-      this.releaseAtMs.set(key, dueAtMs);
-      return Math.min(wakeAtMs, dueAtMs);
-    }
-    this.releaseAtMs.delete(key);
-    if (held) await record(this.context, held.ledger, held.rest.ledger);
-    return wakeAtMs;
+    pace.looks = 0;
+    pace.releaseAtMs = held && dueAtMs > nowMs ? dueAtMs : undefined;
+    const retellAtMs = await this.retell(pace, waiting, nowMs);
+    if (held && dueAtMs <= nowMs) await record(this.context, held.ledger, held.rest.ledger);
+    return Math.min(wakeAtMs, retellAtMs, pace.releaseAtMs ?? Infinity);
   }
 
-  private async lookOrSayWhyNot(key: string, distrust: boolean): Promise<Look> {
+  /** Brings the numbers of waiting evictions up to date, or gives the time at which it may. */
+  private async retell(pace: Pace, waiting: readonly Turn[], nowMs: number): Promise<number> {
+    if (waiting.every(({ eviction, verdict }) => alreadySays(eviction, verdict))) return Infinity;
+    const { retoldAtMs = -Infinity } = pace;
+    if (Math.abs(nowMs - retoldAtMs) < RETELL_EVERY_MS) return retoldAtMs + RETELL_EVERY_MS;
+    pace.retoldAtMs = nowMs;
+    await answer(this.context, waiting);
+    return Infinity;
+  }
+
+  private async lookOrSayWhyNot(key: string, pace: Pace, distrust: boolean): Promise<Look> {
     try {
       const seen = await look(this.context, key, distrust);
       const lacking = this.options.lacks?.();
       if (lacking !== undefined) throw new ApiError('Unavailable', lacking);
+      pace.toldStale = undefined;
       return seen;
     } catch (error) {
-      const message = `nothing is decided until the hub's view of ${key} is known to be current: ${clip(messageOf(error), 500)}`;
-      const untold = this.context.view.evictions
-        .by('live', key)
-        .filter(
-          ({ status }) => status?.phase !== 'Evicting' && status?.code !== 'ViewStale' && !this.context.signal.aborted,
-        );
-      const news = { phase: 'Pending', explanation: { code: 'ViewStale', message } } as const;
-      await Promise.allSettled(untold.map((eviction) => report(this.context, eviction, news)));
+      if (!this.context.signal.aborted) await this.sayStale(key, (pace.toldStale ??= new Set()), error);
       throw error;
     }
+  }
+
+  private async sayStale(key: string, told: Set<string>, cause: unknown): Promise<void> {
+    const message = `nothing is decided until the hub's view of ${key} is known to be current: ${clip(messageOf(cause), 500)}`;
+    const news = { phase: 'Pending', explanation: { code: 'ViewStale', message } } as const;
+    const untold = this.context.view.evictions
+      .by('live', key)
+      .filter(
+        ({ metadata, status }) =>
+          !told.has(metadata.uid) && status?.phase !== 'Evicting' && status?.code !== 'ViewStale',
+      );
+    await Promise.allSettled(
+      untold.map((eviction) => report(this.context, eviction, news).then(() => told.add(eviction.metadata.uid))),
+    );
   }
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isFinished, type Phase } from '#api/codes';
 import { conditionsOf, type Finding } from '#api/conditions';
+import { failedWith } from '#api/errors';
 import { EVICTION } from '#api/kind';
 import type { Claim, EvictionStatus, Explanation } from '#api/kinds/eviction';
 import { plain, timestamp } from '#api/object';
@@ -48,7 +49,7 @@ function findingsOf({ phase, explanation: { code, message } }: Report): Finding[
 }
 
 /** Fails with Conflict or NotFound unless the eviction is as it was when it was taken. */
-export function report({ store, view, runtime }: Context, eviction: Eviction, news: Report): Promise<Eviction> {
+export async function report({ store, view, runtime }: Context, eviction: Eviction, news: Report): Promise<Eviction> {
   const nowMs = runtime.now();
   const status = alreadySays(eviction, news)
     ? eviction.status
@@ -57,5 +58,11 @@ export function report({ store, view, runtime }: Context, eviction: Eviction, ne
         decidedAt: timestamp(nowMs),
         conditions: conditionsOf(findingsOf(news), eviction, nowMs),
       };
-  return view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
+  try {
+    return await view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
+  } catch (error) {
+    // It was cancelled. Left in the view until a slow watch says so, it would be granted and withdrawn over and over.
+    if (failedWith(error, 'NotFound')) view.forget(eviction);
+    throw error;
+  }
 }

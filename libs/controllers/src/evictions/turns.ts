@@ -56,6 +56,11 @@ function requestOf(eviction: Eviction, readings: Request['readings']): Request {
   };
 }
 
+function heldBack({ target, explanation }: Verdict): Verdict {
+  const message = `its drain no longer asks for it, so nothing was deleted; otherwise ${explanation.message}`;
+  return { phase: 'Pending', target, explanation: { ...explanation, message } };
+}
+
 export function takeTurns(
   view: View,
   start: Snapshot,
@@ -77,6 +82,8 @@ export function takeTurns(
     const held = holdOn(view, eviction, snapshot, decided, nowMs);
     if (!held) {
       turns.deferred = true;
+      // A drain never cancels an eviction that says Evicting, so one whose grant was withdrawn must stop saying so.
+      if (eviction.status?.phase === 'Evicting') turns.answered.push({ eviction, verdict: heldBack(decided) });
       continue;
     }
     const verdict = withComeback(view.fleet, snapshot.name, held, nowMs);

@@ -129,6 +129,11 @@ export class View {
     return object;
   }
 
+  /** Takes an eviction that is known to be gone out of the view at once. */
+  forget({ metadata }: Eviction): void {
+    if (this.evictions.get(metadata.name)?.metadata.uid === metadata.uid) this.set(EVICTION, metadata, undefined);
+  }
+
   private mirrors(): Mirror[] {
     return [...this.watched.values()].map(({ mirror }) => mirror);
   }
