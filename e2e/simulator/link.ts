@@ -19,9 +19,11 @@ export function linkOf(stage: Stage, hub: Process): Store {
     const sending = stage.sending(hub.name);
     if (writes) history.lastWriteSentMs = timeline.nowMs;
     if (verb === 'get') history.reads.push({ ...sending, kind: kind.kind, key: name });
+    // The requests that remove something are few, and are the ones that matter most when they come late.
+    const weight = verb === 'delete' ? 4 : writes ? 1 : 0.3;
     const note = (fate: string) => stage.note(`${hub.name}'s ${verb} of ${kind.kind} ${name} ${fate}`);
     const delayMs = () => {
-      if (!stage.strikes('slowRequest', writes ? 1 : 0.3)) return dice.between(1, 8);
+      if (!stage.strikes('slowRequest', weight)) return dice.between(1, 8);
       const slowMs = dice.spread(20, LONGEST_DELAY_MS);
       note(`is held up for ${slowMs} ms`);
       return slowMs;
@@ -31,13 +33,13 @@ export function linkOf(stage: Stage, hub: Process): Store {
       const land = (afterMs: number, reply?: boolean) =>
         timeline.after(afterMs, () => {
           stage.serving = sending;
-          const answer = (settle: () => void) => {
+          const answer = <Value>(settle: (value: Value) => void, value: Value) => {
             stage.serving = undefined;
-            if (reply) hub.after(delayMs(), settle);
+            if (reply) hub.after(delayMs(), () => settle(value));
           };
           act().then(
-            (result) => answer(() => resolve(result)),
-            (error: unknown) => answer(() => reject(error as Error)),
+            (result) => answer(resolve, result),
+            (error: unknown) => answer(reject, error),
           );
         });
       const fail = (reason: 'Unavailable' | 'Conflict', fate: string) => {
@@ -50,8 +52,8 @@ export function linkOf(stage: Stage, hub: Process): Store {
       else if (writes && stage.strikes('lostReply')) {
         land(dice.between(1, 8));
         fail('Unavailable', 'lands but reports failure');
-      } else if (writes && stage.strikes('lateWrite')) {
-        const lateMs = dice.spread(40, LONGEST_DELAY_MS);
+      } else if (writes && stage.strikes('lateWrite', weight)) {
+        const lateMs = dice.spread(100, LONGEST_DELAY_MS);
         land(lateMs);
         fail('Unavailable', `reports failure and lands ${lateMs} ms later`);
       } else land(delayMs(), true);

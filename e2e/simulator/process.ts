@@ -20,7 +20,9 @@ export class Process {
       after: (delayMs, task) => {
         // A timer that fell due during a freeze can still be cancelled by what runs before it.
         let cancelled = false;
-        const cancel = this.after(delayMs, () => void (cancelled || task()));
+        const cancel = this.after(delayMs, () => {
+          if (!cancelled) task();
+        });
         return () => {
           cancelled = true;
           cancel();

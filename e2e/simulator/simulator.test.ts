@@ -53,7 +53,7 @@ describe('the checker finds a violation', () => {
     [
       "the ledger's version check",
       1,
-      /would be left/,
+      /deleted|cordoned/,
       (link) => {
         const overwrite = async (object: any): Promise<any> => {
           const current = await link.get(LEDGER, object.metadata);
@@ -72,7 +72,8 @@ describe('the checker finds a violation', () => {
       (link) => ({
         updateStatus: (kind, object) => {
           const isClaim = kind.kind === EVICTION.kind && (object.status as any).phase === 'Evicting';
-          return link.updateStatus(kind, object).catch((error: Error) => (isClaim ? object : Promise.reject(error)));
+          const write = link.updateStatus(kind, object);
+          return isClaim ? write.catch(() => object) : write;
         },
       }),
     ],

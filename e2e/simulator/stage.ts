@@ -43,9 +43,9 @@ export class Stage {
   serving?: Sending;
   private readonly rates: Record<string, number>;
 
-  constructor(seed: number) {
+  constructor(seed: number, embedded?: boolean) {
     const dice = (this.dice = new Dice(seed));
-    this.history = new History(dice.chance(0.12));
+    this.history = new History(embedded ?? dice.chance(0.12));
     this.store = memoryStore({ now: () => this.timeline.nowMs, random: dice.random });
     // A few faults at a time reach further than all at once, which would let nothing finish.
     const share = dice.pick(0.15, 0.4, 0.4, 0.8);

@@ -34,7 +34,8 @@ export class Timeline {
         const limitMs = endMs();
         if ((this.events.at(-1)?.atMs ?? Infinity) > limitMs) {
           this.nowMs = Math.max(this.nowMs, limitMs);
-          return resolve();
+          resolve();
+          return;
         }
         const { atMs, task } = this.events.pop()!;
         this.nowMs = atMs;
@@ -44,7 +45,7 @@ export class Timeline {
           if (result instanceof Promise) result.catch(reject);
           void settled.then(queueStep);
         } catch (error) {
-          reject(error as Error);
+          reject(new Error('an event threw', { cause: error }));
         }
       };
       void settled.then(queueStep);

@@ -27,7 +27,9 @@ export function watchOver(
     };
     const inOrder = (delayMs: number, task: () => void) => {
       busyUntilMs = Math.max(busyUntilMs, timeline.nowMs + delayMs);
-      hub.after(busyUntilMs - timeline.nowMs, () => void (ended || task()));
+      hub.after(busyUntilMs - timeline.nowMs, () => {
+        if (!ended) task();
+      });
     };
     const holdUp = (fate: string) => {
       const delayMs = dice.spread(20, 30_000);

@@ -2,7 +2,7 @@ import type { History } from '../history.js';
 import { checkGrantExplained, checkStatuses } from './explanations.js';
 import { isFinal, subjectOf, versionsOf } from './facts.js';
 import { grantsOf } from './grants.js';
-import { checkOrder, checkRest } from './liveness.js';
+import { checkOrder, checkPace, checkRest } from './liveness.js';
 import { checkOnce } from './once.js';
 import { checkCordon, checkDelete } from './safety.js';
 
@@ -51,6 +51,7 @@ export function check(
   }
 
   for (const error of history.errors) report(6, error);
+  checkPace(history, report);
   if (end.quiet) checkRest(history, grants, end.nowMs, report);
   else report(6, 'the hubs never stopped writing');
   return violations;

@@ -8,6 +8,8 @@ import { cordonObjection } from './safety.js';
 import { expectedOf, isEnforced, memberOf, scenesOf, type Scene } from './scene.js';
 
 const NONE = new Set<string>();
+const BURST_MS = 5000;
+const MAX_BURST = 200;
 
 /** `emptied` are the clusters that a copy was ever granted from. Every gate is open by now. */
 function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
@@ -78,6 +80,25 @@ export function checkRest(history: History, grants: readonly Grant[], nowMs: num
   }
 }
 
+/** While the world stands still, a hub has only so much to do, however far its view lags or another hub's differs. */
+export function checkPace(history: History, report: Report): void {
+  const recent = new Map<string, number[]>();
+  for (const { by, version } of history.writes) {
+    if (!by) {
+      recent.clear();
+      continue;
+    }
+    const timesMs = [...(recent.get(by.actor) ?? []).filter((atMs) => atMs > by.atMs - BURST_MS), by.atMs];
+    recent.set(by.actor, timesMs);
+    if (timesMs.length <= MAX_BURST) continue;
+    report(
+      6,
+      `${by.actor} spins: ${timesMs.length} writes in ${BURST_MS} ms up to v${version}, with no change in the world`,
+    );
+    return;
+  }
+}
+
 /** Under count rules alone every serving copy gets the same answer, so an older request for one must have had its turn. */
 export function checkOrder(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
   const { key, request, reservation, span, write } = grant;
@@ -112,7 +133,7 @@ export function checkOrder(history: History, grant: Grant, earlier: readonly Gra
           [{ spec: {} }, ...scene.budgets].every(serves)
         );
       });
-    if ([...scenesOf(history, key!, span, [Date.parse(reservation.at)])].every(wasAlike))
+    if ([...scenesOf(history, key, span, [Date.parse(reservation.at)])].every(wasAlike))
       report(6, `v${write.version} grants ${request.key} ahead of ${older.metadata.name}, which is older`);
   }
 }

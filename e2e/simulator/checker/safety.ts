@@ -21,9 +21,13 @@ export function checkDelete(history: History, grant: Grant, earlier: readonly Gr
 
   const why = objectionIn(span);
   if (!why) return;
-  const onceTrue = objectionIn({ ...span, from: request.version }) && !objectionIn({ ...span, from: 0 });
+  // With no other delete to blame, the hub must have missed a change that was there before the eviction.
+  const onceTrue =
+    background.doomed.size === 0 &&
+    objectionIn({ ...span, from: request.version }) &&
+    !objectionIn({ ...span, from: 0 });
   const deed = `v${effect!.version} deleted ${effect!.key} for ${request.key}, granted at v${grant.write.version}`;
-  report(onceTrue ? 2 : /gate|label/.test(why) ? 4 : 1, `${deed}, but from v${span.from} to v${span.to} ${why}`);
+  report(/gate|label/.test(why) ? 4 : onceTrue ? 2 : 1, `${deed}, but from v${span.from} to v${span.to} ${why}`);
 }
 
 /** Why the member budgets keep the cluster in service. `going` are out already, whatever their objects say. */

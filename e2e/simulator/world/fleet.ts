@@ -23,7 +23,7 @@ export class SimulatedFleet {
 
   constructor(private readonly stage: Stage) {
     const { dice } = stage;
-    this.clusters = build.clusterNames(dice.between(3, 6));
+    this.clusters = build.clusterNames(dice.pick(3, 4, 4, 5, 6));
     this.keys = ['web', 'db'].slice(0, dice.pick(1, 1, 1, 2)).map((name) => (dice.chance(0.3) ? `shop/${name}` : name));
     this.finalizers = dice.chance(0.5) ? [build.CLEANUP] : undefined;
     this.replaces = dice.chance(0.75);
@@ -64,7 +64,8 @@ export class SimulatedFleet {
   /** It takes the name of the binding that was there before, if that is free. */
   copyOn(key: string, cluster: string, state: string, conditions: any[]): any {
     const copy = bindingOf(key, cluster, { state, conditions, finalizers: this.finalizers });
-    if (this.stage.history.get(copy.kind, keyOf(copy.metadata))) copy.metadata.name += `-${++this.serial}`;
+    if (this.stage.history.get(copy.kind, keyOf(copy.metadata)))
+      copy.metadata.name = `${copy.metadata.name}-${++this.serial}`;
     return copy;
   }
 

@@ -29,7 +29,7 @@ export class World {
   constructor(private readonly stage: Stage) {
     this.fleet = new SimulatedFleet(stage);
     this.changes = changesTo(stage, this.fleet);
-    this.drains = stage.dice.chance(0.15);
+    this.drains = stage.dice.chance(0.12);
     this.meddling = stage.dice.pick(0, 0.2, 0.6);
   }
 
@@ -37,18 +37,18 @@ export class World {
   async begin(): Promise<number> {
     const { dice, listeners } = this.stage;
     await this.fleet.create();
-    for (let left = dice.pick(0, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--) await this.changes.createBudget();
+    for (let left = dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--) await this.changes.createBudget();
     if (this.drains && dice.chance(0.9)) await this.changes.createMemberBudget();
     listeners.add((write) => this.meddle(write));
 
     // Things happen in bursts, so that they race.
     let atMs = 0;
-    for (let bursts = dice.between(1, 3); bursts > 0; bursts--) {
+    for (let bursts = dice.pick(1, 1, 2, 2, 3); bursts > 0; bursts--) {
       atMs += dice.spread(30, 15_000);
-      const widthMs = dice.pick(5, 60, 400);
+      const widthMs = dice.pick(10, 25, 60, 400);
       const soon = (name: Name) => this.plan(atMs + dice.between(0, widthMs), name);
       for (let left = dice.between(0, 2); left > 0; left--) soon(dice.any(UPSETS)!);
-      for (let left = dice.between(1, this.drains ? 1 : 3); left > 0; left--) soon('evict');
+      for (let left = this.drains ? dice.between(0, 1) : dice.between(1, 3); left > 0; left--) soon('evict');
       for (let left = this.drains ? 2 : 0; left > 0; left--) soon(dice.any(DRAIN_UPSETS)!);
     }
     return atMs + dice.spread(500, 45_000);
@@ -100,7 +100,7 @@ export class World {
     const afterMs = dice.spread(1, 60);
     const name = dice.pick<Name>(
       'cancel',
-      'evict',
+      'cancel',
       'evict',
       'failBinding',
       'recoverBinding',
@@ -109,5 +109,7 @@ export class World {
     );
     if (object.spec.placement) this.plan(afterMs, name, name === 'cancel' ? holder : copy);
     else this.plan(afterMs, dice.pick<Name>('drain', 'stopDrain', 'sickenMember'));
+    // Whatever room that seems to free, someone wants it.
+    if (name === 'cancel') this.plan(afterMs + dice.spread(1, 200), 'evict');
   }
 }

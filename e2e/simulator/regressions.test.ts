@@ -1,0 +1,186 @@
+// Faults that seeds have found, as scripts. A seed would not do: any change to a controller changes what it plays.
+import { expect, test } from '@jest/globals';
+import { ApiError } from '#api/errors';
+import { BUDGET, DRAIN, EVICTION, LEDGER, type Kind } from '#api/kind';
+import { Controllers } from '#controllers/controllers';
+import { BINDING, PLACEMENT } from '#fleet/kinds';
+import type { Store } from '#store/port';
+import {
+  agentStatus,
+  binding,
+  budget,
+  clusterNames,
+  drain,
+  eviction,
+  member,
+  memberBudget,
+  pickN,
+  placement,
+} from '../support/objects.js';
+import { linkOf } from './link.js';
+import { Process } from './process.js';
+import { Stage } from './stage.js';
+import { START_MS } from './timeline.js';
+import { kindOf } from './world/fleet.js';
+
+const WEB = { name: 'web' };
+const waiting = eviction('web', 'c1', { name: 'e', waitSeconds: 3600 });
+
+/** Three serving copies of web under the budget, and no faults but the script's. */
+async function scripted(rules: object) {
+  const stage = new Stage(1, false);
+  stage.healed = true;
+  const { store, timeline, history, listeners } = stage;
+  const put = (...objects: any[]) =>
+    store.apply(objects.map((object) => ({ kind: kindOf(object), object, source: '' })));
+  const pass = (seconds: number) => {
+    const endMs = timeline.nowMs + seconds * 1000;
+    return timeline.runUntil(() => endMs);
+  };
+  const status = agentStatus({ heartbeatMs: START_MS });
+  const copies = clusterNames(3).flatMap((name) => [member(name, { status }), binding('web', name)]);
+  await put(placement('web', pickN(3)), ...copies, budget('web', rules));
+
+  const start = async (replace: (link: Store) => Partial<Store> = () => ({}), listUpTo = 25) => {
+    const hub = { skewMs: 0, deafTo: undefined as Kind | undefined };
+    const life = new Process(stage, `hub${history.order}`, () => undefined);
+    const link = linkOf(stage, life);
+    const watch: Store['watch'] = (kind, since, onChange, signal) =>
+      link.watch(kind, since, (change) => (hub.deafTo === kind ? undefined : onChange(change)), signal);
+    new Controllers({
+      store: { ...link, watch, ...replace(link) },
+      runtime: { ...life.runtime, now: () => timeline.nowMs + hub.skewMs },
+      listUpTo,
+      history: { append: () => Promise.resolve() },
+      probe: () => Promise.reject(new Error('no budget here has a gate')),
+    }).start();
+    await pass(1);
+    return hub;
+  };
+  const writesOf = ({ kind }: Kind) => history.writesOf(kind).filter(({ by }) => by);
+  const statusOf = ({ kind }: Kind, name: string) => history.get(kind, name).status;
+  const resize = (numberOfClusters: number) => store.patch(PLACEMENT, WEB, { spec: { policy: { numberOfClusters } } });
+  return { store, history, listeners, put, pass, start, writesOf, statusOf, resize };
+}
+
+test('an eviction whose grant is withdrawn after its drain is paused is cancelled, not left Evicting', async () => {
+  const { store, history, put, pass, start, writesOf } = await scripted({ maxUnavailable: 1 });
+  await start((link) => ({
+    delete: async (kind, ref, given) => {
+      if (kind === BINDING) {
+        await store.patch(DRAIN, { name: 'd' }, { spec: { paused: true } });
+        await store.patch(BINDING, ref, { metadata: { labels: { changed: 'yes' } } });
+      }
+      return link.delete(kind, ref, given);
+    },
+  }));
+  await put(drain('d', { clusterNames: ['c1'] }));
+  await pass(10);
+  expect(writesOf(EVICTION).map(({ object }) => object.status?.phase)).toContain('Evicting');
+  expect(history.all(EVICTION.kind)).toEqual([]);
+  expect(history.all(BINDING.kind)).toHaveLength(3);
+});
+
+test('an eviction that waited on a wrong clock goes on once the clock is right', async () => {
+  const { put, pass, start, statusOf } = await scripted({ maxUnavailable: 1 });
+  const hub = await start();
+  hub.skewMs = 400_000;
+  await put(waiting);
+  await pass(1);
+  expect(statusOf(EVICTION, 'e').message).toMatch('is silent');
+  hub.skewMs = 0;
+  await pass(65);
+  expect(statusOf(EVICTION, 'e').phase).toBe('Evicted');
+});
+
+test("a budget's status that was made on a wrong clock is corrected", async () => {
+  const { put, pass, start, statusOf } = await scripted({ maxUnavailable: 1 });
+  const hub = await start();
+  hub.skewMs = 400_000;
+  await put(budget('web', { maxUnavailable: 2 }));
+  await pass(3);
+  expect(statusOf(BUDGET, 'web').available).toBe(0);
+  hub.skewMs = 0;
+  await pass(65);
+  expect(statusOf(BUDGET, 'web').available).toBe(3);
+});
+
+test('a cancelled eviction that a stalled watch still shows is granted at most once', async () => {
+  const { store, history, put, pass, start, writesOf } = await scripted({ minAvailable: 3 });
+  const hub = await start();
+  await put(waiting);
+  await pass(1);
+  hub.deafTo = EVICTION;
+  await store.delete(EVICTION, waiting.metadata);
+  await store.delete(BUDGET, WEB);
+  await pass(10);
+  expect(writesOf(LEDGER).filter(({ object }) => object.spec.reservations).length).toBeLessThanOrEqual(1);
+  expect(history.all(BINDING.kind)).toHaveLength(3);
+});
+
+test('a hub whose view is behind what it reads directly looks less and less often', async () => {
+  const { history, put, pass, start, statusOf, resize } = await scripted({ maxUnavailable: 1 });
+  (await start()).deafTo = PLACEMENT;
+  await resize(4);
+  await put(waiting);
+  await pass(10);
+  expect(statusOf(EVICTION, 'e').phase).toBe('Waiting');
+  expect(history.reads.filter(({ kind }) => kind === PLACEMENT.kind).length).toBeLessThan(20);
+});
+
+test("two hubs whose views differ correct each other's statuses only slowly", async () => {
+  const { put, pass, start, writesOf, resize } = await scripted({ minAvailable: '100%' });
+  await start();
+  (await start()).deafTo = PLACEMENT;
+  await resize(4);
+  await put(waiting);
+  await pass(10);
+  expect(writesOf(EVICTION).length).toBeLessThan(25);
+  expect(writesOf(BUDGET).length).toBeLessThan(15);
+});
+
+test("a hub that cannot look says ViewStale once, and then leaves another hub's answer alone", async () => {
+  const { put, pass, start, writesOf, statusOf } = await scripted({ minAvailable: 3 });
+  await start();
+  await start((link) => ({
+    get: (kind, ref) =>
+      kind.kind === PLACEMENT.kind ? Promise.reject(new ApiError('Unavailable', 'down')) : link.get(kind, ref),
+  }));
+  await put(waiting);
+  await pass(10);
+  expect(writesOf(EVICTION).filter(({ object }) => object.status.code === 'ViewStale')).toHaveLength(1);
+  expect(statusOf(EVICTION, 'e').phase).toBe('Waiting');
+});
+
+test("a drain's eviction that another hub keeps cancelling is filed only once a second", async () => {
+  const { store, listeners, put, pass, start, writesOf } = await scripted({ minAvailable: 3 });
+  await start();
+  listeners.add(({ kind, object, before }) => {
+    if (kind === EVICTION.kind && !before) void store.delete(EVICTION, object.metadata);
+  });
+  await put(drain('d', { clusterNames: ['c1'] }));
+  await pass(10);
+  const filed = writesOf(EVICTION).filter(({ before }) => !before).length;
+  expect(filed).toBeGreaterThan(4);
+  expect(filed).toBeLessThan(13);
+});
+
+test('a cordon that is refused after its turn came does not wake itself with its own barrier', async () => {
+  const { put, pass, start, writesOf, statusOf } = await scripted({ minAvailable: 1 });
+  let refuse: (() => Promise<unknown>) | undefined = () => put(memberBudget('m', { minAvailable: 3 }));
+  await start(
+    (link) => ({
+      get: async (kind, ref) => {
+        if (ref.name === 'member-clusters') await refuse?.().then(() => (refuse = undefined));
+        return link.get(kind, ref);
+      },
+      // The drain is slow to take the turn back.
+      updateStatus: (kind, object) => (refuse ? link.updateStatus(kind, object) : new Promise(() => undefined)),
+    }),
+    0,
+  );
+  await put(drain('d', { clusterNames: ['c1'] }));
+  await pass(10);
+  expect(statusOf(DRAIN, 'd').clusters[0].phase).toBe('Cordoning');
+  expect(writesOf(DRAIN).length).toBeLessThan(20);
+});
