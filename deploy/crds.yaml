@@ -270,6 +270,10 @@ spec:
                     - name
                     - uid
                     - resourceVersion
+                trouble:
+                  description: Why the API server refuses a delete that was granted. It is tried again.
+                  type: string
+                  maxLength: 32768
                 decidedAt:
                   description: When this status was written.
                   type: string
@@ -1629,6 +1633,7 @@ spec:
                           - CleanupPending
                           - ClusterNotFound
                           - TimedOut
+                          - WriteRefused
                           - PlacementNotFound
                           - PlacementDeleting
                           - BindingNotFound

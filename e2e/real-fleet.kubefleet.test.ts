@@ -183,6 +183,7 @@ test(
 test(
   'a stopped member agent stops counting after five minutes, though its binding still says Available',
   async () => {
+    await putInto(fleet.store, budget('web', { maxUnavailable: 1 }));
     const [stopped, other] = (await whole('web', 2)) as [string, string];
     await fleet.members[stopped]!.agent.stop();
     const ask = async (cluster: string) => (await json('evict', 'web', '--from', cluster, '--dry-run')).status;

@@ -57,6 +57,20 @@ export function useHub(storeOptions = {}) {
       return Object.assign(controllers, { history });
     },
 
+    /** The hub's store, with each call of the named methods going through `around`. */
+    intercepted(
+      methods: string[],
+      around: (send: () => Promise<unknown>, method: string, kind: unknown) => Promise<unknown>,
+    ) {
+      return new Proxy(fixture.hubStore, {
+        get: (store, name: string) => {
+          if (typeof store[name] !== 'function') return store[name];
+          return (...args) =>
+            methods.includes(name) ? around(() => store[name](...args), name, args[0]) : store[name](...args);
+        },
+      });
+    },
+
     simulate(delayMs = 40) {
       const standIn = new StandIn({ store: fixture.store, runtime, delayMs });
       running.add(standIn);

@@ -34,8 +34,8 @@ export async function decisionOn(
   const onChange = ({ status }: Eviction): void => {
     if (!status) return;
     const isQueued = status.phase === 'Waiting' || status.phase === 'Pending';
-    const line = isQueued ? `${status.phase} (${status.code}): ${status.message}` : '';
-    if (line && !said) note(`Eviction ${name} is queued. Ctrl-C cancels it.`);
+    const line = isQueued ? `${status.phase} (${status.code}): ${status.message}` : (status.trouble ?? '');
+    if (isQueued && !said) note(`Eviction ${name} is queued. Ctrl-C cancels it.`);
     if (line && line !== said) note(line);
     said = line;
   };

@@ -74,6 +74,7 @@ export const BLOCKER_CODES = [
   'CleanupPending',
   'ClusterNotFound',
   'TimedOut',
+  'WriteRefused',
   ...CODES,
 ] as const;
 export type BlockerCode = (typeof BLOCKER_CODES)[number];

@@ -70,12 +70,13 @@ export class Controllers {
       probe,
       lacks: defaultBudget ? () => lacksDefaultBudget(this.view) : undefined,
     });
+    const cordons = new CordonController(context);
     const controllers: Controller[] = [
       evictions,
       expireEvictions(context),
       new BudgetController(context, () => evictions.queue.depth > 0),
-      new DrainController(context),
-      new CordonController(context),
+      new DrainController(context, cordons.refused),
+      cordons,
       ...(defaultBudget ? [keepDefaultBudget(context)] : []),
       ...(serveKubeFleetEvictions ? [answerKubeFleetEvictions(context)] : []),
     ];

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { isFinished } from '#api/codes';
+import { ApiError } from '#api/errors';
 import { DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import { loadFleet } from '#controllers/load-fleet';
 import { planDrain } from '#fleet/drain/plan';
@@ -295,6 +296,26 @@ test('refused bindings past the limit of evictions are named too', async () => {
   await file('d', ['c1'], { maxConcurrentEvictions: 1 });
   await hub.drainStatus('d', ({ blockers }) => blockers?.length === 3);
   expect(await unfinished()).toHaveLength(1);
+});
+
+test('a cordon or a delete that the API server refuses is named, and done once it is allowed', async () => {
+  const forbidden = new Set(['patch', 'delete']);
+  const store = hub.intercepted([...forbidden], (send, method, kind) =>
+    forbidden.has(method) && (kind === MEMBER || kind === BINDING)
+      ? Promise.reject(new ApiError('Forbidden', 'denied by policy'))
+      : send(),
+  );
+  await hub.put(placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 1 }));
+  await hub.start({ store });
+  await file('d', ['c1']);
+  const refuses = (message: string) =>
+    hub.drainStatus('d', ({ blockers }) => blockers?.[0].code === 'WriteRefused' && blockers[0].message === message);
+  await refuses('c1 cannot be cordoned: denied by policy');
+  forbidden.delete('patch');
+  await refuses('binding web-c1 cannot be deleted: denied by policy');
+  expect(await hub.evict('web', 'c2')).toMatchObject({ code: 'BudgetExhausted' });
+  forbidden.delete('delete');
+  await hub.drainStatus('d', 'Drained');
 });
 
 test('a hub that can reach no member starts no cluster', async () => {

@@ -242,18 +242,13 @@ describe('after a crash', () => {
   /** A hub whose every write fails from the chosen one on, which lands or not. */
   const crashAt = async (step: number, lands: boolean) => {
     let [writes, crashed] = [0, false];
-    const store = Object.create(hub.store);
-    for (const method of ['create', 'update', 'updateStatus', 'delete']) {
-      store[method] = async (...args) => {
-        const fatal = ++writes === step;
-        if (writes < step || (fatal && lands)) {
-          const result = await hub.store[method](...args);
-          if (!fatal) return result;
-        }
-        crashed = true;
-        throw new ApiError('Unavailable', 'crashed');
-      };
-    }
+    const store = hub.intercepted(['create', 'update', 'updateStatus', 'delete'], async (send) => {
+      const write = ++writes;
+      if (write < step) return send();
+      if (write === step && lands) await send();
+      crashed = true;
+      throw new ApiError('Unavailable', 'crashed');
+    });
     await hub.put(placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 1 }), eviction('web', 'c1'));
     await hub.start({ store });
     await eventually(() => crashed);

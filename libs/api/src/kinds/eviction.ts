@@ -61,6 +61,7 @@ export class EvictionStatus extends Explanation {
   @Choice('Evicted, Blocked, Invalid and WouldEvict are final.', PHASES, REQUIRED) phase!: Phase;
   @Nested('The binding that was judged.', BindingRef) binding?: BindingRef;
   @Nested('Set before deleting. From then on the eviction targets no other binding.', Claim) claim?: Claim;
+  @Text('Why the API server refuses a delete that was granted. It is tried again.') trouble?: string;
   @Time('When this status was written.') decidedAt?: string;
   @NestedList('Valid, Executed and Finished.', Condition) conditions?: Condition[];
 }

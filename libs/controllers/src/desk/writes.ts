@@ -95,8 +95,11 @@ export class Writes {
     const spec = object.spec as RequestSpec;
     const before = current?.spec as RequestSpec | undefined;
     const claimed = caller.verified ? undefined : spec.requestedBy;
-    const requestedBy = before ? before.requestedBy : (claimed ?? caller.name);
     const { requestedBy: written, ...asked } = spec;
+    const { requestedBy: earlier, ...askedBefore } = before ?? {};
+    // Whoever edits a forced request answers for it from then on.
+    const keepsAuthor = before && (!spec.force || isDeepStrictEqual(askedBefore, asked));
+    const requestedBy = keepsAuthor ? earlier : ((before ? undefined : claimed) ?? caller.name);
     const signed = { ...asked, ...(requestedBy !== undefined && { requestedBy }) };
     if (current) requireSameSpec(kind, current, signed);
     // Any edit of a forced request could aim it elsewhere.

@@ -26,7 +26,10 @@ export class DrainController implements Controller {
   private readonly wroteAtMs = new Map<string, number>();
   private justFiled = { sinceMs: 0, names: new Set<string>() };
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    private readonly refusedCordons: ReadonlyMap<string, string>,
+  ) {
     const { view, runtime, signal } = context;
     const work = (name: string, failures: number): Promise<number | undefined> => this.attend(name, failures > 0);
     const queue = (this.queue = new WorkQueue({ subject: 'drain', concurrency: 8, runtime, signal, work }));
@@ -92,7 +95,7 @@ export class DrainController implements Controller {
   /** What cannot be taken back, such as "drained", is said only of a view past the barrier. */
   private async step(drain: Drain): Promise<Step> {
     const { view, runtime, signal, store } = this.context;
-    const glimpse = advance(view.fleet, drain, this.ownOf(drain), runtime.now());
+    const glimpse = advance(view.fleet, drain, this.ownOf(drain), runtime.now(), this.refusedCordons);
     const before = drain.status?.clusters;
     const changed = (glimpse.status.clusters ?? []).filter(({ phase }, index) => phase !== before?.[index]?.phase);
     if (before && !changed.some(({ phase }) => isOver(phase) || phase === 'AwaitingUncordon')) return glimpse;
@@ -103,7 +106,7 @@ export class DrainController implements Controller {
       await allOf([PLACEMENT, NAMESPACED_PLACEMENT].map((kind) => view.fresh(kind, { readOnly: true })));
     }
     await view.whenSynced(signal);
-    return advance(view.fleet, drain, this.ownOf(drain), runtime.now());
+    return advance(view.fleet, drain, this.ownOf(drain), runtime.now(), this.refusedCordons);
   }
 
   /** A hub may have no garbage collector, and an embedded one has none. */

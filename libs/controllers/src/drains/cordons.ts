@@ -1,6 +1,8 @@
+import { failedWith } from '#api/errors';
 import { DRAIN, GROUP, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import type { Reservation } from '#api/kinds/ledger';
 import type { Stored } from '#api/object';
+import { clip } from '#api/words';
 import { release, reservationOf, reserve, withdraw } from '#engine/ledger';
 import { recover } from '#engine/recovery';
 import type { Snapshot } from '#engine/snapshot';
@@ -19,6 +21,8 @@ export const CORDONED_BY = `${GROUP}/cordoned-by`;
 
 /** Cordons the clusters whose turn has come, by the same protocol as evictions: look, decide, record, act. */
 export class CordonController implements Controller {
+  /** By cluster: why the API server refused its last cordon. */
+  readonly refused = new Map<string, string>();
   private readonly queue: WorkQueue;
 
   constructor(private readonly context: Context) {
@@ -136,6 +140,16 @@ export class CordonController implements Controller {
     const member = view.fleet.members.get(name);
     if (member?.version !== resourceVersion) return;
     const metadata = { resourceVersion, annotations: { [CORDONED_BY]: holder.name } };
-    await view.keep(MEMBER, store.patch(MEMBER, { name }, { metadata, spec: { taints: [...member.taints, CORDON] } }));
+    try {
+      await view.keep(
+        MEMBER,
+        store.patch(MEMBER, { name }, { metadata, spec: { taints: [...member.taints, CORDON] } }),
+      );
+      this.refused.delete(name);
+    } catch (error) {
+      if (failedWith(error, 'Forbidden', 'Invalid'))
+        this.refused.set(name, `${name} cannot be cordoned: ${clip(error.message, 1000)}`);
+      throw error;
+    }
   }
 }

@@ -10,6 +10,7 @@ import { isAnswered, OUR_ANSWER } from '#fleet/kubefleet-eviction';
 import { KUBEFLEET_EVICTION, PLACEMENT, type KubeFleetEviction } from '#fleet/kinds';
 import { deleteAsSeen } from '#store/port';
 import type { Context, Controller } from '../context.js';
+import type { Eviction } from '../view/view.js';
 import { allOf, WorkQueue } from '../work-queue.js';
 
 type Theirs = Stored<KubeFleetEviction>;
@@ -51,22 +52,29 @@ export function answerKubeFleetEvictions({ store, view, runtime, signal }: Conte
     await view.whenSynced(signal);
     const filed = view.evictions.by('kubeFleet', name);
     const cached = view.kubeFleetEvictions.get(name);
-    const settled = cached
-      ? isAnswered(cached) && filed.every((ours) => ownerOf(ours, KUBEFLEET_EVICTION)?.uid === cached.metadata.uid)
-      : filed.length === 0;
-    if (settled) return;
+    const filedFor = (theirs?: Theirs): Eviction | undefined =>
+      filed.find((eviction) => ownerOf(eviction, KUBEFLEET_EVICTION)?.uid === theirs?.metadata.uid);
+    const strays = filed.some((eviction) => eviction !== filedFor(cached));
+    if (!strays && (!cached || isAnswered(cached))) return;
 
-    const theirs = await store.get(KUBEFLEET_EVICTION, { name });
-    const ours = filed.find((eviction) => ownerOf(eviction, KUBEFLEET_EVICTION)?.uid === theirs?.metadata.uid);
+    // KubeFleet's drain tool gives up after 300 ms, so reads go together, and a version-checked reply needs none.
+    const known = !strays && filedFor(cached) !== undefined;
+    const [theirs, fault] = known
+      ? [cached]
+      : await Promise.all([
+          view.keep(KUBEFLEET_EVICTION, store.get(KUBEFLEET_EVICTION, { name })),
+          cached && whyInvalid(cached),
+        ]);
+    const ours = filedFor(theirs);
     const orphans = filed.filter((eviction) => eviction !== ours && eviction.status?.phase !== 'Evicting');
     await allOf(orphans.map((orphan) => deleteAsSeen(store, EVICTION, orphan)));
     if (!theirs || isAnswered(theirs) || theirs.metadata.deletionTimestamp) return;
     if (ours?.status && isFinished(ours)) return reply(theirs, findingsOf(ours.status));
-    if (ours) return;
+    // If it was made again meanwhile, the view has just queued it again.
+    if (ours ?? theirs.metadata.uid !== cached?.metadata.uid) return;
 
     // Named by their UID, so it is filed once however many hubs try.
     const metadata = { name: `kubefleet-${theirs.metadata.uid}`, ownerReferences: [referenceTo(theirs)] };
-    const fault = await whyInvalid(theirs);
     if (fault !== undefined && !(await store.get(EVICTION, metadata)))
       return reply(theirs, [finding('Valid', false, fault)]);
     const { placementName, clusterName } = theirs.spec;

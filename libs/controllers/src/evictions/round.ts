@@ -1,6 +1,7 @@
-import { unless } from '#api/errors';
+import { ApiError, failedWith, unless } from '#api/errors';
 import { LEDGER } from '#api/kind';
 import { refOf } from '#api/object';
+import { clip } from '#api/words';
 import { recover } from '#engine/recovery';
 import { kindsIn } from '#fleet/kinds';
 import { deleteAsSeen } from '#store/port';
@@ -35,26 +36,37 @@ export async function runRound(context: Context, gates: Gates, look: Look): Prom
     stored = await record(context, ledger, turns.snapshot.ledger);
 
   // A refusal may rest on a grant of this round, so it is reported only once every grant has held.
-  await allOf([...found.standing, ...turns.granted].map((granted) => carryOut(context, granted, namespace)));
+  const carrying = [...found.standing, ...turns.granted].map((granted) => carryOut(context, granted, namespace));
+  await allOf(carrying);
   gates.ask(turns.snapshot, stored, turns.asking);
   await answer(context, turns.answered);
+  const trouble = (await Promise.all(carrying)).find(Boolean);
+  if (trouble) throw new ApiError('Forbidden', trouble);
   return turns.deferred && turns.granted.length + found.standing.length > 0 ? 'again' : 'done';
 }
 
+/** Gives why the API server refuses the delete, if it does. The grant then stands, to be tried again. */
 async function carryOut(
   context: Context,
   { eviction, reservation }: Granted,
   namespace: string | undefined,
-): Promise<void> {
+): Promise<string | undefined> {
   const { copy: claim, verdict: explanation } = reservation;
   const claimed = await report(context, eviction, { phase: 'Evicting', explanation, claim });
   const { name, uid, resourceVersion } = claim;
-  // A conflict may be our own earlier delete, so it is left to the next round's look.
-  await unless(
-    context.store.delete(kindsIn(namespace).binding, { name, namespace }, { uid, resourceVersion }),
-    'NotFound',
-  );
-  await report(context, claimed, { phase: 'Evicted', explanation });
+  let trouble: string | undefined;
+  try {
+    await unless(
+      context.store.delete(kindsIn(namespace).binding, { name, namespace }, { uid, resourceVersion }),
+      'NotFound',
+    );
+  } catch (error) {
+    // A conflict may be our own earlier delete, so it is left to the next round's look.
+    if (!failedWith(error, 'Forbidden', 'Invalid')) throw error;
+    trouble = `binding ${name} cannot be deleted: ${clip(error.message, 1000)}`;
+  }
+  await report(context, claimed, { phase: trouble ? 'Evicting' : 'Evicted', explanation, trouble });
+  return trouble;
 }
 
 export function answer(context: Context, turns: readonly Turn[]): Promise<void> {

@@ -13,6 +13,7 @@ export interface Report {
   readonly explanation: Explanation;
   readonly target?: { readonly name: string; readonly uid: string };
   readonly claim?: Claim;
+  readonly trouble?: string;
 }
 
 export function explanationOf({ code, message, budgets, overridden, warnings }: Explanation): Explanation {
@@ -20,12 +21,11 @@ export function explanationOf({ code, message, budgets, overridden, warnings }: 
 }
 
 /** A claim is never dropped, so that the eviction can never turn to another binding. */
-function substanceOf(
-  { status }: Eviction,
-  { phase, explanation, target, claim = status?.claim }: Report,
-): EvictionStatus {
+function substanceOf({ status }: Eviction, news: Report): EvictionStatus {
+  const { phase, explanation, target, claim = status?.claim } = news;
   const binding = target ?? claim;
-  return plain({ phase, ...explanation, binding: binding && { name: binding.name, uid: binding.uid }, claim });
+  const trouble = phase === 'Evicting' ? (news.trouble ?? status?.trouble) : undefined;
+  return plain({ phase, ...explanation, binding: binding && { name: binding.name, uid: binding.uid }, claim, trouble });
 }
 
 export function alreadySays(eviction: Eviction, report: Report): boolean {

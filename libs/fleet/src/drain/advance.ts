@@ -30,9 +30,10 @@ export function advance(
   drain: Stored<ClusterDrain>,
   evictions: readonly ClusterEviction[],
   nowMs: number,
+  refusedCordons?: Situation['refusedCordons'],
 ): Step {
   const { spec, status } = drain;
-  const situation = { fleet, spec, nowMs };
+  const situation = { fleet, spec, nowMs, refusedCordons };
   const names = status?.clusters?.map(({ name }) => name) ?? targetsOf(fleet, spec);
   if ('fault' in names)
     return { status: conclude(drain, { phase: 'Failed', message: names.fault }, nowMs), evictable: [] };

@@ -29,6 +29,8 @@ export interface Situation {
   readonly fleet: Fleet;
   readonly spec: DrainSpec;
   readonly nowMs: number;
+  /** By cluster: why the API server refused its last cordon. */
+  readonly refusedCordons?: ReadonlyMap<string, string>;
 }
 
 /** When the cluster times out, and when it fails if its member is dead. */
@@ -134,8 +136,9 @@ function refusalsOf(
 ): Blocker[] {
   const isRefusal = (phase: Phase | undefined): boolean =>
     phase === 'Waiting' || phase === 'Blocked' || phase === 'Invalid';
-  const told = new Map<string, Explanation>();
+  const told = new Map<string, Pick<Blocker, 'code' | 'message'>>();
   for (const { spec: asked, status } of evictions) {
+    if (status?.trouble) told.set(placementKeyOf(asked), { code: 'WriteRefused', message: status.trouble });
     const refused =
       status && (isRefusal(status.phase) || (status.phase === 'Pending' && status.code !== 'AlreadyReserved'));
     if (refused && (status.phase === 'Waiting' || !told.has(placementKeyOf(asked))))

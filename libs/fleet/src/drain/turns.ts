@@ -71,7 +71,8 @@ export function giveTurns(situation: Situation, standings: readonly Standing[]):
       trial = reserve(trial, { holder: target, target, verdict: explanation }, nowMs);
     }
     free--;
-    return stands('Cordoning');
+    const message = situation.refusedCordons?.get(cluster);
+    return message ? stands('Cordoning', { cluster, code: 'WriteRefused', message }) : stands('Cordoning');
   };
 
   const step = (all: readonly Standing[], phase: ClusterPhase): Standing[] =>
