@@ -23,7 +23,7 @@ const TICK_MS = 1000;
 export class DrainController implements Controller {
   private readonly queue: WorkQueue;
   private readonly running = new Set<string>();
-  private readonly wroteAtMs = new Map<string, number>();
+  private readonly wrote = new Map<string, { atMs: number; outline: string }>();
   private justFiled = { sinceMs: 0, names: new Set<string>() };
 
   constructor(
@@ -58,19 +58,24 @@ export class DrainController implements Controller {
     let drain = view.drains.get(name);
     if (!drain || drain.metadata.deletionTimestamp || isDrainFinished(drain)) {
       this.running.delete(name);
-      this.wroteAtMs.delete(name);
+      this.wrote.delete(name);
       if (drain)
         await this.cancel(this.ownOf(drain).filter((each) => isLive(each) && each.status?.phase !== 'Evicting'));
       return undefined;
     }
     this.running.add(name);
 
+    // Another hub has moved the drain on. If their views differ, each would undo the other's step at once.
+    const wrote = this.wrote.get(name);
+    if (wrote && wrote.outline !== outline(drain.status) && Math.abs(runtime.now() - wrote.atMs) < TICK_MS)
+      return wrote.atMs + TICK_MS;
+
     const { status, evictable } = await this.step(drain);
-    const progressDueMs = Math.min(this.wroteAtMs.get(name) ?? -Infinity, runtime.now()) + PROGRESS_EVERY_MS;
+    const progressDueMs = Math.min(wrote?.atMs ?? -Infinity, runtime.now()) + PROGRESS_EVERY_MS;
     let unwritten = !isDeepStrictEqual(plain(status), drain.status);
     if (unwritten && (outline(status) !== outline(drain.status) || runtime.now() >= progressDueMs)) {
       drain = await view.keep(DRAIN, store.updateStatus(DRAIN, { ...drain, status: plain(status) }));
-      this.wroteAtMs.set(name, runtime.now());
+      this.wrote.set(name, { atMs: runtime.now(), outline: outline(status) });
       unwritten = false;
     }
 
