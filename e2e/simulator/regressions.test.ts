@@ -184,3 +184,18 @@ test('a cordon that is refused after its turn came does not wake itself with its
   expect(statusOf(DRAIN, 'd').clusters[0].phase).toBe('Cordoning');
   expect(writesOf(DRAIN).length).toBeLessThan(20);
 });
+
+test("a drain's step that another hub keeps undoing is taken again only once a second", async () => {
+  const { store, listeners, put, pass, start, writesOf } = await scripted({ minAvailable: 1 });
+  await start();
+  listeners.add(({ kind, object: { metadata, status } }) => {
+    if (kind !== DRAIN.kind || status?.clusters[0].phase !== 'Pending') return;
+    const clusters = [{ ...status.clusters[0], phase: 'Cordoning' }];
+    void store.patch(DRAIN, metadata, { status: { clusters } }, 'status');
+  });
+  await put(memberBudget('m', { minAvailable: 3 }), drain('d', { clusterNames: ['c1'] }));
+  await pass(10);
+  const steps = writesOf(DRAIN).filter(({ object }) => object.status.clusters[0].phase === 'Pending').length;
+  expect(steps).toBeGreaterThan(4);
+  expect(steps).toBeLessThan(13);
+});

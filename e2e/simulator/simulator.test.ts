@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { CODES, PHASES } from '#api/codes';
+import { unless } from '#api/errors';
 import { EVICTION, LEDGER } from '#api/kind';
 import type { Store } from '#store/port';
 import { addTo, simulate, type Run } from './simulate.js';
@@ -53,11 +54,12 @@ describe('the checker finds a violation', () => {
     [
       "the ledger's version check",
       1,
-      /deleted|cordoned/,
+      /would be left/,
       (link) => {
         const overwrite = async (object: any): Promise<any> => {
-          const current = await link.get(LEDGER, object.metadata);
-          return current ? link.update(LEDGER, { ...current, spec: object.spec }) : link.create(LEDGER, object);
+          const written = await unless(link.create(LEDGER, object), 'AlreadyExists');
+          const emptied = { reservations: null, evicted: null, serving: null, disturbed: null };
+          return written ?? link.patch(LEDGER, object.metadata, { spec: { ...emptied, ...object.spec } });
         };
         return {
           create: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.create(kind, object)),
@@ -96,7 +98,7 @@ describe('the checker finds a violation', () => {
         found = run;
         break;
       }
-      expect(found && reportOf(found)).toMatch(`seed ${found?.seed} breaks promise ${promise}`);
+      expect(found ? reportOf(found) : 'no seed found one').toMatch(`seed ${found?.seed} breaks promise ${promise}`);
       expect((await simulate(found!.seed)).violations).toEqual([]);
     },
     300_000,

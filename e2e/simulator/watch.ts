@@ -19,6 +19,7 @@ export function watchOver(
 
   return new Promise((resolve, reject) => {
     let [ended, stalled, busyUntilMs] = [false, false, 0];
+    let packet: Change<any>[] | undefined;
     const end = (error?: Error) => {
       ended = true;
       listeners.delete(forward);
@@ -48,13 +49,20 @@ export function watchOver(
         stall(' and is cut', dice.chance(0.5) ? new ApiError('Unavailable', 'the watch was cut') : undefined);
       else {
         const change = { type: write.gone ? 'Gone' : 'Put', object: write.object } as const;
-        inOrder(stage.strikes('slowWatch') ? holdUp('') : dice.between(1, 8), () => onChange(change));
+        // Events that share a packet are handled together, so two hubs may take the same requests in different rounds.
+        if (packet && dice.chance(0.7)) return void packet.push(change);
+        const changes = (packet = [change]);
+        inOrder(stage.strikes('slowWatch') ? holdUp('') : dice.between(1, 12), () => {
+          if (packet === changes) packet = undefined;
+          for (const each of changes) onChange(each);
+        });
       }
     }
 
     signal.addEventListener('abort', () => end());
     for (const write of history.writesOf(kind)) if (write.version > since) forward(write);
     const version = String(history.version);
+    packet = undefined;
     if (dice.chance(0.1) && !stalled) inOrder(1, () => onChange({ type: 'Bookmark', version }));
     listeners.add(forward);
   });

@@ -1,6 +1,7 @@
 // What people and machines do to the fleet while unmoor works.
 import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET } from '#api/kind';
 import { KUBEFLEET_BUDGET, PREVIOUS_STATE_ANNOTATION } from '#fleet/kinds';
+import { budget } from '../../support/objects.js';
 import { keyOf } from '../history.js';
 import type { Stage } from '../stage.js';
 import { isCordoned, placementOf, type SimulatedFleet } from './fleet.js';
@@ -29,12 +30,15 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
   };
 
   return {
-    evict: () => {
-      const binding = dice.chance(0.93) ? dice.any(fleet.bindings()) : undefined;
+    evict: (aimedAt?: any) => {
+      const aimed = fleet.bindings().find(({ metadata }) => metadata.uid === aimedAt?.uid);
+      const binding = aimed ?? (dice.chance(0.93) ? dice.any(fleet.bindings()) : undefined);
       const key = binding ? placementOf(binding) : dice.any([...fleet.keys, 'nothing'])!;
-      // Names are not in the order of age, and one that was cancelled may be used again.
-      const name = `e${dice.between(1, 12)}`;
-      if (history.get(EVICTION.kind, name)) return undefined;
+      // Ties in age go by name, so a later one often comes first. The name of one that was cancelled is used again.
+      const name = [...'zyxwvutsrqponm']
+        .map((letter) => `e-${letter}`)
+        .find((each) => !history.get(EVICTION.kind, each) && dice.chance(0.8));
+      if (!name) return undefined;
       return fleet.apply(evictionOf(dice, name, key, binding?.spec.targetCluster ?? dice.any(fleet.clusters)));
     },
     cancel: to(
@@ -91,6 +95,12 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
       () => fleet.placements(),
       ({ metadata, spec }) => fleet.apply(budgetOf(dice, `b${++serial}`, keyOf(metadata), spec.policy)),
     ),
+    leaveRoomForOne: to(bindings, (binding) => {
+      const key = placementOf(binding);
+      const [placementName, placementNamespace] = key.split('/').reverse();
+      const minAvailable = staying(fleet.bindings(key)).length - 1;
+      return fleet.apply(budget(`b${++serial}`, { placementName, placementNamespace, minAvailable }));
+    }),
     createMemberBudget: () => fleet.apply(memberBudgetOf(dice, `m${++serial}`)),
     tightenBudget: to(budgets, (budget) =>
       fleet.patch(budget, { spec: { maxUnavailable: null, minAvailable: dice.between(2, 5) } }),

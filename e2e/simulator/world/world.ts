@@ -37,18 +37,20 @@ export class World {
   async begin(): Promise<number> {
     const { dice, listeners } = this.stage;
     await this.fleet.create();
-    for (let left = dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--) await this.changes.createBudget();
+    const rush = !this.drains && dice.chance(0.25);
+    for (let left = rush ? 0 : dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--)
+      await this.changes.createBudget();
     if (this.drains && dice.chance(0.9)) await this.changes.createMemberBudget();
     listeners.add((write) => this.meddle(write));
 
     // Things happen in bursts, so that they race.
-    let atMs = 0;
-    for (let bursts = dice.pick(1, 1, 2, 2, 3); bursts > 0; bursts--) {
+    let atMs = rush ? this.planRush() : 0;
+    for (let bursts = dice.pick(1, 1, 2, 2, 3) - Number(rush); bursts > 0; bursts--) {
       atMs += dice.spread(30, 15_000);
-      const widthMs = dice.pick(10, 25, 60, 400);
+      const widthMs = dice.pick(8, 15, 60, 400);
       const soon = (name: Name) => this.plan(atMs + dice.between(0, widthMs), name);
       for (let left = dice.between(0, 2); left > 0; left--) soon(dice.any(UPSETS)!);
-      for (let left = this.drains ? dice.between(0, 1) : dice.between(1, 3); left > 0; left--) soon('evict');
+      for (let left = this.drains ? dice.between(0, 1) : dice.pick(1, 2, 3, 3); left > 0; left--) soon('evict');
       for (let left = this.drains ? 2 : 0; left > 0; left--) soon(dice.any(DRAIN_UPSETS)!);
     }
     return atMs + dice.spread(500, 45_000);
@@ -81,6 +83,16 @@ export class World {
     };
   }
 
+  /** Three requests for three copies, milliseconds apart, where a new budget lets one go. Gives the time of the last. */
+  private planRush(): number {
+    const { dice } = this.stage;
+    const targets = dice.some(this.fleet.bindings(this.fleet.keys[0]), 3);
+    let atMs = dice.between(100, 1000);
+    this.plan(atMs, 'leaveRoomForOne', targets[0].metadata);
+    for (const { metadata } of targets) this.plan((atMs += dice.between(1, 8)), 'evict', metadata);
+    return atMs;
+  }
+
   private plan(afterMs: number, name: Name, aimedAt?: object): void {
     const { stage } = this;
     stage.timeline.after(afterMs, () => {
@@ -107,7 +119,8 @@ export class World {
       'deleteBinding',
       'replaceBinding',
     );
-    if (object.spec.placement) this.plan(afterMs, name, name === 'cancel' ? holder : copy);
+    if (object.spec.placement)
+      this.plan(afterMs, name, name === 'cancel' ? holder : name === 'evict' ? undefined : copy);
     else this.plan(afterMs, dice.pick<Name>('drain', 'stopDrain', 'sickenMember'));
     // Whatever room that seems to free, someone wants it.
     if (name === 'cancel') this.plan(afterMs + dice.spread(1, 200), 'evict');
