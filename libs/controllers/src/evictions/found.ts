@@ -1,5 +1,4 @@
 // What to do with reservations that an earlier round, or another hub, left in the ledger.
-import { EVICTION } from '#api/kind';
 import type { Claim } from '#api/kinds/eviction';
 import type { Reservation } from '#api/kinds/ledger';
 import { release, withdraw } from '#engine/ledger';
@@ -57,12 +56,10 @@ export async function sortOutFound(context: Context, { evictions, snapshot: seen
 
 /** Our watch may not have shown the holder yet, so only a direct read can say that it is over. */
 async function holderOf(
-  { store, view }: Context,
+  { view }: Context,
   { holder }: Reservation,
   known: readonly Eviction[],
 ): Promise<Eviction | undefined> {
-  const eviction =
-    known.find(({ metadata }) => metadata.uid === holder.uid) ??
-    (await view.keep(EVICTION, store.get(EVICTION, { name: holder.name })));
-  return eviction?.metadata.uid === holder.uid && isLive(eviction) ? eviction : undefined;
+  const eviction = known.find(({ metadata }) => metadata.uid === holder.uid) ?? (await view.reread(holder));
+  return eviction && isLive(eviction) ? eviction : undefined;
 }

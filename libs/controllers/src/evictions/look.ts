@@ -1,6 +1,6 @@
 import { ApiError, unless } from '#api/errors';
-import { BUDGET, DRAIN, EVICTION, LEDGER, NAMESPACED_BUDGET } from '#api/kind';
-import { ownerOf, placementKeyOf, refOf } from '#api/object';
+import { BUDGET, DRAIN, LEDGER, NAMESPACED_BUDGET } from '#api/kind';
+import { ownerOf, refOf } from '#api/object';
 import type { Snapshot } from '#engine/snapshot';
 import { readBinding } from '#fleet/binding';
 import { readKubeFleetBudget } from '#fleet/budget';
@@ -29,7 +29,7 @@ export interface Look {
 export async function look(context: Context, key: string, distrust: boolean): Promise<Look> {
   const { store, view, runtime } = context;
   let evictions = view.evictions.by('live', key);
-  if (distrust) evictions = await reread(context, key, evictions);
+  if (distrust) evictions = await reread(context, evictions);
   // Nothing that a dry run writes would reveal a stale ledger, and a claim means that someone else was here.
   const readOnly = evictions.length > 0 && evictions.every(({ spec }) => spec.dryRun);
   let direct = distrust || evictions.some(({ spec, status }) => spec.dryRun === true || status?.phase === 'Evicting');
@@ -57,11 +57,9 @@ export async function look(context: Context, key: string, distrust: boolean): Pr
   throw new ApiError('Conflict', `placement ${key} keeps being replaced`);
 }
 
-async function reread({ store, view }: Context, key: string, evictions: readonly Eviction[]): Promise<Eviction[]> {
-  const read = await Promise.all(evictions.map(({ metadata }) => view.keep(EVICTION, store.get(EVICTION, metadata))));
-  return read.flatMap((eviction) =>
-    eviction && isLive(eviction) && placementKeyOf(eviction.spec) === key ? eviction : [],
-  );
+async function reread({ view }: Context, evictions: readonly Eviction[]): Promise<Eviction[]> {
+  const read = await Promise.all(evictions.map(({ metadata }) => view.reread(metadata)));
+  return read.flatMap((eviction) => (eviction && isLive(eviction) ? eviction : []));
 }
 
 /** Each kind that a decision reads is proved fresh, or read directly. */

@@ -62,7 +62,7 @@ export async function report({ store, view, runtime }: Context, eviction: Evicti
     return await view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
   } catch (error) {
     // It was cancelled. Left in the view until a slow watch says so, it would be granted and withdrawn over and over.
-    if (failedWith(error, 'NotFound')) view.forget(eviction);
+    if (failedWith(error, 'NotFound')) view.forget(eviction.metadata);
     throw error;
   }
 }

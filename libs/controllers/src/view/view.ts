@@ -5,7 +5,15 @@ import { BUDGET, DRAIN, EVICTION, NAMESPACED_BUDGET, type Kind } from '#api/kind
 import type { BudgetStatus } from '#api/kinds/budget';
 import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
-import { keyOf, ownerOf, placementKeyOf, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import {
+  keyOf,
+  ownerOf,
+  placementKeyOf,
+  type Manifest,
+  type ObjectRef,
+  type Stored,
+  type StoredMeta,
+} from '#api/object';
 import { idOf } from '#engine/budgets';
 import { Fleet, type Touched } from '#fleet/fleet';
 import { KUBEFLEET_EVICTION, MEMBER, type KubeFleetEviction } from '#fleet/kinds';
@@ -18,6 +26,8 @@ import { Mirror, type Sink } from './mirror.js';
 import { touch } from './touch.js';
 
 export type Eviction = Stored<ClusterEviction>;
+
+type Identity = Pick<StoredMeta, 'name' | 'uid'>;
 
 export interface ViewOptions {
   readonly store: Store;
@@ -129,9 +139,17 @@ export class View {
     return object;
   }
 
+  /** Reads an eviction directly. A new one of the same name is left to the watch, or it would overtake older ones. */
+  async reread(known: Identity): Promise<Eviction | undefined> {
+    const eviction = await this.options.store.get(EVICTION, { name: known.name });
+    if (eviction?.metadata.uid === known.uid) return this.keep(EVICTION, Promise.resolve(eviction));
+    this.forget(known);
+    return undefined;
+  }
+
   /** Takes an eviction that is known to be gone out of the view at once. */
-  forget({ metadata }: Eviction): void {
-    if (this.evictions.get(metadata.name)?.metadata.uid === metadata.uid) this.set(EVICTION, metadata, undefined);
+  forget({ name, uid }: Identity): void {
+    if (this.evictions.get(name)?.metadata.uid === uid) this.set(EVICTION, { name }, undefined);
   }
 
   private mirrors(): Mirror[] {
