@@ -199,3 +199,17 @@ test("a drain's step that another hub keeps undoing is taken again only once a s
   expect(steps).toBeGreaterThan(4);
   expect(steps).toBeLessThan(13);
 });
+
+test('a new eviction with the name of a cancelled one does not overtake an older one', async () => {
+  const { store, history, put, pass, start } = await scripted({ minAvailable: 3 });
+  const hub = await start();
+  await put(waiting);
+  await pass(1);
+  hub.deafTo = EVICTION;
+  await put(eviction('web', 'c2', { name: 'older', waitSeconds: 3600 }));
+  await pass(1);
+  await store.delete(EVICTION, waiting.metadata);
+  await put(eviction('web', 'c3', { name: 'e', waitSeconds: 3600 }), budget('web', { minAvailable: 2 }));
+  await pass(10);
+  expect(history.all(BINDING.kind)).toHaveLength(3);
+});

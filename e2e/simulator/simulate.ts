@@ -52,8 +52,9 @@ export async function simulate(seed: number, wrap = (link: Store) => link): Prom
   });
 
   const quietAtMs = () => {
-    // A time that a fast clock wrote down has to come before anything that waits for it can go on.
-    const aheadMs = history.skews.reduce((ms, { skewMs }) => Math.max(ms, skewMs), 0);
+    // A wait that was measured between two wrong clocks is longer by their difference.
+    const skewsMs = history.skews.map(({ skewMs }) => skewMs);
+    const aheadMs = Math.max(0, ...skewsMs) - Math.min(0, ...skewsMs);
     return Math.max(healsAtMs + aheadMs, history.lastWriteSentMs, history.writes.at(-1)!.atMs) + QUIET_MS;
   };
   await timeline.runUntil(() => (timeline.steps > MAX_STEPS ? 0 : Math.min(quietAtMs(), healsAtMs + PATIENCE_MS)));

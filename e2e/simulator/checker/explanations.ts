@@ -43,7 +43,10 @@ export function checkGrantExplained(history: History, grant: Grant, earlier: rea
   const { copy, verdict, at, holder } = reservation;
   const beside = write.object.spec.reservations.map((each: any) => each.copy.uid);
   const reserved = new Set<string>(beside.slice(0, beside.indexOf(copy.uid)));
-  const doomed = uidsOf(earlier.filter(({ effect }) => effect));
+  // A create that lands late can bring back the ledger of a placement that is gone. Its grants are never carried out.
+  const doomed = uidsOf(
+    earlier.filter((each) => each.effect && each.write.object.metadata.uid === write.object.metadata.uid),
+  );
   const scenes = scenesOf(history, key!, span, [Date.parse(at)]);
   if (!holdsInAny(scenes, (scene) => standsAsSaid(scene, copy.uid, verdict.budgets, reserved, doomed)))
     report(
