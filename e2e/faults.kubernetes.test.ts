@@ -72,6 +72,14 @@ test('a leader frozen and resumed after a takeover, then a hand-over on SIGTERM'
   await ordeal.survived();
 }, 400_000);
 
+test('a hub that may not take the lease says so, and is not ready', async () => {
+  const hub = await cli.serve('--kubeconfig', fixture.api.hubKubeconfig, '--leader-elect');
+  cleanups.push(() => hub.kill('SIGKILL'));
+  await eventually(async () =>
+    expect((await hub.rest('GET', '/readyz')).body.detail).toContain('lease default/unmoor'),
+  );
+});
+
 test('an expired watch, a silent one, 429s, a rotated token and a restart of the API server', async () => {
   const { api } = fixture;
   const proxy = await startDelayingProxy(api);

@@ -2,16 +2,17 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
 import { get } from 'node:https';
 import { connect, createServer, type AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { groupOf, type Kind } from '#api/kind';
 import { connectKubernetes } from '#store/kubernetes/store';
 import { startApiServer } from '../../e2e/support/api-server.js';
 import { eventually } from '../../e2e/support/eventually.js';
 import { kindOf, KINDS } from '../../e2e/support/put.js';
 
-const OPERATIONS_PER_TRANSACTION = 128;
+const SEEDERS = 32;
 const ADDED_LATENCY_MS = 10;
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
@@ -39,9 +40,10 @@ export async function startRig() {
   const encoded = (value: string) => Buffer.from(value).toString('base64');
   const prefixOf = (kind: Kind) => `/registry/${groupOf(kind)}/${kind.plural}/`;
   const etcd = async (path: string, body: object): Promise<any> => {
-    const response = await fetch(`${api.etcdUrl}/v3/${path}`, { method: 'POST', body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`etcd: ${await response.text()}`);
-    return response.json();
+    const sent = request(`${api.etcdUrl}/v3/${path}`, { method: 'POST' }).end(JSON.stringify(body));
+    const [response] = await once(sent, 'response');
+    if (response.statusCode !== 200) throw new Error(`etcd: ${await text(response)}`);
+    return json(response);
   };
   /** Until the API server's cache, which feeds every watch, has caught up with etcd. */
   const cached = (kind: Kind, revision: string) =>
@@ -62,22 +64,22 @@ export async function startRig() {
     /** Writes straight to etcd, status and all, which is many times quicker than the API server. Never timed. */
     async seed(manifests: any[]) {
       const creationTimestamp = new Date().toISOString().replace(/\.\d+/, '');
-      const revisions = new Map<Kind, string>();
-      for (let start = 0; start < manifests.length; start += OPERATIONS_PER_TRANSACTION) {
-        const batch = manifests.slice(start, start + OPERATIONS_PER_TRANSACTION);
-        const success = batch.map((manifest) => {
+      const revisions = new Map<Kind, number>();
+      let next = 0;
+      // One object to a write: a watch takes each revision to be one change.
+      const write = async () => {
+        for (let manifest = manifests[next++]; manifest; manifest = manifests[next++]) {
+          const kind = kindOf(manifest);
           const metadata = { uid: randomUUID(), generation: 1, creationTimestamp, ...manifest.metadata };
-          return {
-            requestPut: {
-              key: encoded(prefixOf(kindOf(manifest)) + String(metadata.name)),
-              value: encoded(JSON.stringify({ ...manifest, metadata })),
-            },
-          };
-        });
-        const { header } = await etcd('kv/txn', { success });
-        for (const manifest of batch) revisions.set(kindOf(manifest), header.revision);
-      }
-      for (const [kind, revision] of revisions) await cached(kind, revision);
+          const [key, value] = [prefixOf(kind) + String(metadata.name), JSON.stringify({ ...manifest, metadata })].map(
+            encoded,
+          );
+          const { header } = await etcd('kv/put', { key, value });
+          revisions.set(kind, Math.max(revisions.get(kind) ?? 0, Number(header.revision)));
+        }
+      };
+      await Promise.all(Array.from({ length: SEEDERS }, write));
+      for (const [kind, revision] of revisions) await cached(kind, String(revision));
     },
 
     async wipe() {

@@ -1,12 +1,14 @@
 // Runs the TypeScript file named by its first argument, with no build. Node loads this file again as its own loader.
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
 
 export function resolve(specifier, context, next) {
-  const isSource = specifier.startsWith('.') && context.parentURL?.endsWith('.ts');
-  return next(isSource ? specifier.replace(/\.js$/, '.ts') : specifier, context);
+  const source = specifier.replace(/\.js$/, '.ts');
+  const isSource = specifier.startsWith('.') && existsSync(new URL(source, context.parentURL));
+  return next(isSource ? source : specifier, context);
 }
 
 export async function load(url, context, next) {

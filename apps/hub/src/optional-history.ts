@@ -26,6 +26,7 @@ export class OptionalHistory implements History {
   }
 
   async append(entries: readonly HistoryEntry[]): Promise<void> {
+    while (this.isOpening && !this.closing.signal.aborted) await sleep(this.runtime, 50, this.closing.signal);
     return this.opened().append(entries);
   }
 

@@ -29,6 +29,7 @@ export interface ControllerOptions extends ViewOptions {
 export class Controllers {
   readonly view: View;
   leading = false;
+  private leaseProblem?: string;
   private readonly stopping = new AbortController();
   private running: Promise<unknown> = Promise.resolve();
 
@@ -43,7 +44,7 @@ export class Controllers {
 
   /** Empty when the hub is ready. */
   problems(): string[] {
-    return this.view.problems();
+    return this.view.problems().concat(this.leaseProblem ?? []);
   }
 
   start(): void {
@@ -51,7 +52,9 @@ export class Controllers {
     const context: Context = { store, runtime, view: this.view, signal: this.stopping.signal };
     const recorder = new Recorder(context, history);
     const lead = (signal: AbortSignal): Promise<void> => this.lead({ ...context, signal });
-    const leading = election ? campaign(context, election, lead) : lead(context.signal);
+    const leading = election
+      ? campaign(context, election, lead, (problem) => (this.leaseProblem = problem))
+      : lead(context.signal);
     this.running = Promise.all([this.view.run(), leading]).then(() => recorder.stopped());
   }
 

@@ -1,6 +1,6 @@
 import { messageOf, unless } from '#api/errors';
 import { typeOf, type Kind } from '#api/kind';
-import { timestamp, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import { keyOf, timestamp, type Manifest, type ObjectRef, type Stored } from '#api/object';
 import type { Context } from './context.js';
 import { sleep } from './runtime.js';
 
@@ -35,6 +35,7 @@ export async function campaign(
   context: Context,
   election: Election,
   lead: (signal: AbortSignal) => Promise<void>,
+  onProblem: (problem: string | undefined) => void,
 ): Promise<void> {
   const { store, runtime, signal } = context;
   const { lease: ref, identity, leaseSeconds = 15 } = election;
@@ -72,10 +73,13 @@ export async function campaign(
   };
 
   while (!signal.aborted) {
+    let problem: string | undefined;
     const holds = await hold().catch((error: unknown) => {
-      runtime.log.warn({ lease: ref.name }, `cannot take or renew the lease: ${messageOf(error)}`);
+      problem = `cannot take or renew the lease ${keyOf(ref)}: ${messageOf(error)}`;
+      runtime.log.warn({}, problem);
       return Math.abs(runtime.now() - renewedMs) < leaseSeconds * 1000;
     });
+    onProblem(problem);
     if (holds !== (term !== undefined)) runtime.log.info({ identity }, holds ? 'leading' : 'standing by');
     if (!holds) await endTerm();
     else if (!term) {
