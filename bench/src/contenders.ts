@@ -124,7 +124,7 @@ export async function withContender<T>(
     await untilQuiet(rig);
     return await measure(evictions, daemon);
   } finally {
-    await Promise.all([evictions.stop(), daemon.stop(process.env.BENCH_SIGNAL as NodeJS.Signals | undefined)]);
+    await Promise.all([evictions.stop(), daemon.stop()]);
     await rig.wipe();
   }
 }

@@ -17,8 +17,9 @@ import {
 import type { Rig } from './rig.js';
 import { median, quantile, rounded, spread, type Row } from './statistics.js';
 
-const SAMPLES = 100;
-const GAP_MS = 70;
+const SAMPLES = 50;
+/** Long enough for the budget's status to have been written. */
+const GAP_MS = 200;
 const CLUSTERS = 50;
 const WORK = workloads(SAMPLES, 3, CLUSTERS);
 
@@ -52,7 +53,7 @@ function timeWakes(rig: Rig): Promise<number[]> {
   const starting = WORK.map(({ name, on }) => binding(name, on[2]!, { conditions: STARTING, finalizers: [CLEANUP] }));
   return withContender(rig, UNMOOR, { manifests: fleetFor(UNMOOR) }, async ({ all }) => {
     await rig.seed(starting);
-    await rig.seed(WORK.map(({ name, on }) => eviction(name, on[0]!, { waitSeconds: 3600 })));
+    await rig.file(WORK.map(({ name, on }) => eviction(name, on[0]!, { waitSeconds: 3600 })));
     await eventually(
       () =>
         [...all.values()].filter(({ kind, status }) => kind === EVICTION.kind && status?.phase === 'Waiting').length ===

@@ -82,6 +82,11 @@ export async function startRig() {
       for (const [kind, revision] of revisions) await cached(kind, String(revision));
     },
 
+    /** Through the API server, which from then on tracks who set each field, at a cost to every later write. */
+    async file(manifests: any[]) {
+      await Promise.all(manifests.map((manifest) => store.create(kindOf(manifest), manifest)));
+    },
+
     async wipe() {
       for (const kind of KINDS.filter(groupOf)) {
         const range = { key: encoded(prefixOf(kind)), range_end: encoded(prefixOf(kind).replace(/\/$/, '0')) };

@@ -31,7 +31,7 @@ function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
   return withContender(rig, contender, { manifests: fleetFor(contender), slow }, async ({ all, finished }, { pid }) => {
     const evictions = TARGETS.map((target) => contender.eviction(...target));
     process.kill(pid, 'SIGSTOP');
-    await rig.seed(evictions);
+    await rig.file(evictions);
     await eventually(() => all.size > evictions.length);
     const before = sum(await rig.requests());
     const startMs = performance.now();
@@ -49,7 +49,8 @@ function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
 
 /** Only the two writes that any controller must make, on KubeFleet's smaller kind of eviction. */
 async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<number> {
-  await rig.seed([...fleetFor(PEER), ...TARGETS.map((target) => PEER.eviction(...target))]);
+  await rig.seed(fleetFor(PEER));
+  await rig.file(TARGETS.map((target) => PEER.eviction(...target)));
   const { all, stop } = await follow(rig, PEER);
   // Each client keeps up to 32 connections.
   const clients = await Promise.all(

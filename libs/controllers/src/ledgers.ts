@@ -15,7 +15,9 @@ export interface TakenLedger {
 }
 
 export function sameEntries(a: LedgerEntries | undefined, b: LedgerEntries): boolean {
-  return isDeepStrictEqual(plain(entriesOf(a ?? {})), plain(entriesOf(b)));
+  const [before, after] = [entriesOf(a ?? {}), entriesOf(b)];
+  if (before.reservations?.length !== after.reservations?.length) return false;
+  return isDeepStrictEqual(before, after) || isDeepStrictEqual(plain(before), plain(after));
 }
 
 /** The one point of serialisation: it fails if anyone has written the ledger since it was taken. */

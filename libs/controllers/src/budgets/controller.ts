@@ -18,6 +18,7 @@ const COALESCE_MS = 100;
 const CORRECTION_DELAY_MS = 2000;
 /** Status gives way to evictions, but not for longer than this. */
 const MAX_YIELD_MS = 5000;
+const BUSY_PACE_MS = 1000;
 const PLACEMENTS_PER_TICK = 200;
 
 /** Keeps each budget's status telling the truth. Nothing here is ever read by a decision. */
@@ -71,12 +72,14 @@ export class BudgetController implements Controller {
     await Promise.all([this.placements, this.budgets, this.memberBudgets].map((queue) => queue.stopped()));
   }
 
-  private async giveWay(): Promise<void> {
+  /** Once it has yielded long enough it goes on, pausing for `paceMs` each time. */
+  private async giveWay(paceMs = 0): Promise<void> {
     const { runtime, signal, view } = this.context;
     await view.whenSynced(signal);
     while (this.evictionsAreBusy() && !signal.aborted) {
       this.busySinceMs ??= runtime.now();
-      if (Math.abs(runtime.now() - this.busySinceMs) > MAX_YIELD_MS) return;
+      if (Math.abs(runtime.now() - this.busySinceMs) > MAX_YIELD_MS)
+        return paceMs > 0 ? sleep(runtime, paceMs, signal) : undefined;
       await sleep(runtime, COALESCE_MS, signal);
     }
     this.busySinceMs = undefined;
@@ -103,7 +106,7 @@ export class BudgetController implements Controller {
 
   private async writeBudget(id: string): Promise<number | undefined> {
     const { view, runtime } = this.context;
-    await this.giveWay();
+    await this.giveWay(BUSY_PACE_MS);
     const budget = view.fleet.budgets.get(id);
     if (!budget || budget.fromKubeFleet) return undefined;
     const outlooks = this.outlooks.get(id) ?? new Map<string, Outlook>();

@@ -29,16 +29,18 @@ function substanceOf({ status }: Eviction, news: Report): EvictionStatus {
 }
 
 export function alreadySays(eviction: Eviction, report: Report): boolean {
-  const { conditions, decidedAt, ...said } = eviction.status ?? {};
+  if (eviction.status?.phase !== report.phase || eviction.status.message !== report.explanation.message) return false;
+  const { conditions, decidedAt, ...said } = eviction.status;
   return isDeepStrictEqual(plain(said), substanceOf(eviction, report));
 }
 
+/** The API server's work grows with a status, so only the condition that decides the outcome repeats the message. */
 function findingsOf({ phase, explanation: { code, message } }: Report): Finding[] {
-  const finished = { type: 'Finished', holds: isFinished({ status: { phase } }), reason: phase, message };
+  const finished = { type: 'Finished', holds: isFinished({ status: { phase } }), reason: phase, message: '' };
   if (phase === 'Invalid') return [{ type: 'Valid', holds: false, reason: code, message }, finished];
   // In these two cases it is not yet known whether there is one binding to evict.
   if (code === 'ViewStale' || code === 'AmbiguousBinding') return [finished];
-  const valid = { type: 'Valid', holds: true, reason: 'BindingFound', message: 'the placement has one binding there' };
+  const valid = { type: 'Valid', holds: true, reason: 'BindingFound', message: '' };
   const executed = {
     type: 'Executed',
     holds: phase === 'Evicted',
@@ -56,7 +58,8 @@ export async function report({ store, view, runtime }: Context, eviction: Evicti
     : {
         ...substanceOf(eviction, news),
         decidedAt: timestamp(nowMs),
-        conditions: conditionsOf(findingsOf(news), eviction, nowMs),
+        // A claim lasts a moment, and is kept small.
+        conditions: news.phase === 'Evicting' ? undefined : conditionsOf(findingsOf(news), eviction, nowMs),
       };
   try {
     return await view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));

@@ -54,7 +54,8 @@ async function accessTo(target: Target, old?: Access, distrustOld = false): Prom
 /** The library picks the right agent for any proxy, but makes it for one request. */
 function keptAlive(agent: Agent): Agent {
   Object.assign((agent as Agent & { options: object }).options, { keepAlive: true, timeout: IDLE_SOCKET_MS });
-  return Object.assign(agent, { keepAlive: true });
+  // It has one server, and Node would name each request's pool after the whole text of the certificates.
+  return Object.assign(agent, { keepAlive: true, getName: () => 'api-server' });
 }
 
 /** Lets requests in flight finish. */
