@@ -1,7 +1,7 @@
 import type { DisruptionLedger } from '#api/kinds/ledger';
 import type { Stored } from '#api/object';
 import { entriesOf } from '#engine/ledger';
-import type { Snapshot, Subject } from '#engine/snapshot';
+import type { Copy, Health, Snapshot, Subject } from '#engine/snapshot';
 import type { BindingFacts } from './binding.js';
 import type { BudgetFacts } from './budget.js';
 import type { Fleet } from './fleet.js';
@@ -17,6 +17,12 @@ export interface DirectReads {
   kubeFleetBudget?: BudgetFacts;
 }
 
+/** Field by field, which is several times quicker than a spread on this hot path. */
+function copyOf(binding: BindingFacts, host: Health): Copy {
+  const { name, uid, version, slot, leaving, placed, wanted, servingSinceMs, failedAtMs, trouble } = binding;
+  return { name, uid, version, slot, host, leaving, placed, wanted, servingSinceMs, failedAtMs, trouble };
+}
+
 export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: DirectReads = {}): Snapshot {
   const placement = 'placement' in direct ? direct.placement : fleet.placements.get(key);
   const ledger = 'ledger' in direct ? direct.ledger : placement && fleet.ledgers.get(placement.uid);
@@ -30,7 +36,7 @@ export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: Dir
     subject: BINDINGS,
     state: !placement ? 'Absent' : placement.deleting ? 'Deleting' : 'Present',
     expected: placement?.expected,
-    copies: bindings.map((binding) => ({ ...binding, host: fleet.healthOf(binding.slot, nowMs) })),
+    copies: bindings.map((binding) => copyOf(binding, fleet.healthOf(binding.slot, nowMs))),
     budgets,
     ledger: entriesOf(ledger?.spec ?? {}),
     labelsOf: (cluster) => fleet.members.get(cluster)?.labels ?? (fleet.members.size === 0 ? {} : undefined),

@@ -112,7 +112,8 @@ export class BudgetController implements Controller {
     const outlooks = this.outlooks.get(id) ?? new Map<string, Outlook>();
     const behind =
       outlooks.size === 0 || [...outlooks.values()].some(({ standing }) => standing.generation !== budget.generation);
-    if (behind && this.placements.depth > 0) return runtime.now() + COALESCE_MS;
+    // Half a survey would give a status that is simply wrong.
+    if (this.placements.depth > (behind ? 0 : PLACEMENTS_PER_TICK)) return runtime.now() + COALESCE_MS;
 
     const written = view.budgetStatuses.get(id);
     const status = budgetStatusOf(view.fleet, budget, outlooks, written?.conditions, runtime.now());
