@@ -138,6 +138,8 @@ describe('on one API server', () => {
       ['alice', 'GET', 'events', undefined, 403],
       ['alice', 'GET', 'snapshot', undefined, 403],
       ['alice', 'GET', 'doctor', undefined, 403],
+      ['alice', 'GET', '/metrics', undefined, 403],
+      ['admin', 'GET', '/metrics', undefined, 200],
       ['bob', 'GET', 'history', undefined, 403],
       ['bob', 'GET', 'budgets', undefined, 403],
       ['bob', 'GET', 'budgets?namespace=default', undefined, 403],

@@ -33,6 +33,28 @@ test('an eviction is decided, explained, filtered and recorded', async () => {
   expect((await rest('GET', 'history?cluster=c2&format=csv')).body).toContain(",carol,'=1+1,");
 });
 
+test('metrics count decisions by code, and name no placement', async () => {
+  await fixture.put(guarded('counted'));
+  const valueOf = async (series: string) => {
+    const { body } = await fixture.hub.rest('GET', '/metrics');
+    expect(body).not.toContain('counted');
+    return Number(
+      body
+        .split('\n')
+        .find((line) => line.startsWith(`${series} `))
+        ?.split(' ')[1] ?? 0,
+    );
+  };
+  const refusals = 'unmoor_decisions_total{phase="Blocked",code="BudgetExhausted"}';
+  const before = await valueOf(refusals);
+  for (const cluster of ['c1', 'c2'])
+    await fixture.hub.rest('POST', 'evictions?wait=true', eviction('counted', cluster));
+  await eventually(async () => expect(await valueOf(refusals)).toBe(before + 1));
+  await eventually(async () => expect(await valueOf('unmoor_budgets_allowing_nothing')).toBeGreaterThan(0));
+  expect([await valueOf('unmoor_ready'), await valueOf('unmoor_leading')]).toEqual([1, 1]);
+  expect(fixture.hub.seen.stderr).toContain('"eviction":"counted-off-c2","phase":"Blocked"');
+});
+
 test.each([
   ['both counts', { minAvailable: 1, maxUnavailable: 1 }, 'set minAvailable or maxUnavailable, not both'],
   ['a negative number', { minAvailable: -1 }, 'spec.minAvailable must be'],

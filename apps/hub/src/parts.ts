@@ -1,3 +1,4 @@
+import type { Registry } from 'prom-client';
 import type { DeskParts } from '#controllers/desk/desk';
 import type { Runtime } from '#controllers/runtime';
 import type { History } from '#store/history-port';
@@ -12,6 +13,7 @@ export interface HubParts {
   runtime: Runtime;
   desk: DeskParts;
   history: History;
+  metrics: Registry;
   authenticator?: Authenticator;
   /** Empty when the hub is ready. */
   problems: () => string[];

@@ -10,6 +10,7 @@ import { createApp } from './app.js';
 import { openBackend } from './backend.js';
 import { electionOf } from './election.js';
 import { openLog } from './log.js';
+import { metricsOf } from './metrics.js';
 import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
 import { Retention } from './retention.js';
 import { Simulation } from './simulation.js';
@@ -66,7 +67,17 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
       return Promise.reject(new ApiError('Unavailable', `the hub is not ready: ${found.join('\n')}`));
     };
     const desk = { store, history, fleet, now: () => runtime.now() };
-    const app = await createApp({ options, runtime, desk, history, authenticator, problems, closing: closing.signal });
+    const metrics = metricsOf(controllers, runtime, closing.signal);
+    const app = await createApp({
+      options,
+      runtime,
+      desk,
+      history,
+      metrics,
+      authenticator,
+      problems,
+      closing: closing.signal,
+    });
     undo.push(() => closeApp(app));
     // Nothing is evicted by a hub that cannot have its port.
     const url = await listen(app, options);

@@ -28,7 +28,7 @@ export interface ControllerOptions extends ViewOptions {
 /** Everything that a hub does unasked. A standby keeps only the view and the history. */
 export class Controllers {
   readonly view: View;
-  leading = false;
+  private evictions?: EvictionController;
   private leaseProblem?: string;
   private readonly stopping = new AbortController();
   private running: Promise<unknown> = Promise.resolve();
@@ -38,8 +38,16 @@ export class Controllers {
     this.view = new View(options, kinds, this.stopping.signal);
   }
 
+  get leading(): boolean {
+    return this.evictions !== undefined;
+  }
+
   get fleet(): Fleet {
     return this.view.fleet;
+  }
+
+  get queueDepth(): number {
+    return this.evictions?.queue.depth ?? 0;
   }
 
   /** Empty when the hub is ready. */
@@ -83,9 +91,9 @@ export class Controllers {
       ...(defaultBudget ? [keepDefaultBudget(context)] : []),
       ...(serveKubeFleetEvictions ? [answerKubeFleetEvictions(context)] : []),
     ];
-    this.leading = true;
+    this.evictions = evictions;
     await new Promise((resolve) => context.signal.addEventListener('abort', resolve));
-    this.leading = false;
+    this.evictions = undefined;
     await Promise.all(controllers.map((controller) => controller.stopped()));
   }
 }

@@ -49,20 +49,26 @@ export function kubernetesAuthenticator(store: KubernetesStore): Authenticator {
     return verdict;
   }
 
-  async function may({ username, ...user }: User, { verb, kind, name, namespace }: Action): Promise<boolean> {
-    const scope = kind.namespaced ? namespace : undefined;
-    const resourceAttributes = { verb, group: groupOf(kind), resource: kind.plural, name, namespace: scope };
-    const verdict = await review('authorization', 'SubjectAccessReview', {
-      ...user,
-      user: username,
-      resourceAttributes,
-    });
+  async function allows({ username, ...user }: User, attributes: object): Promise<boolean> {
+    const verdict = await review('authorization', 'SubjectAccessReview', { ...user, user: username, ...attributes });
     return verdict.allowed === true;
+  }
+
+  function may(user: User, { verb, kind, name, namespace }: Action): Promise<boolean> {
+    const scope = kind.namespaced ? namespace : undefined;
+    return allows(user, {
+      resourceAttributes: { verb, group: groupOf(kind), resource: kind.plural, name, namespace: scope },
+    });
   }
 
   return async (token) => {
     const { authenticated, user } = await review('authentication', 'TokenReview', { token });
     if (!authenticated || !user) return undefined;
-    return { name: user.username, verified: true, may: (action) => may(user, action) };
+    return {
+      name: user.username,
+      verified: true,
+      may: (action) => may(user, action),
+      mayGet: (path) => allows(user, { nonResourceAttributes: { verb: 'get', path } }),
+    };
   };
 }

@@ -1,4 +1,5 @@
 import type { Request, Response } from 'express';
+import type { Registry } from 'prom-client';
 import type { Desk } from '#controllers/desk/desk';
 import type { Runtime } from '#controllers/runtime';
 import type { Store } from '#store/port';
@@ -17,6 +18,7 @@ export interface Call<Query = unknown> {
   runtime: Runtime;
   mode: Store['mode'];
   problems: () => string[];
+  metrics: Registry;
 }
 
 /** A media type's schema, or a reference to one. */

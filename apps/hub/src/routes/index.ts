@@ -4,6 +4,7 @@ import { APPLY } from './apply.js';
 import { DOCTOR } from './doctor.js';
 import { EVENTS } from './events.js';
 import { HISTORY } from './history.js';
+import { METRICS } from './metrics.js';
 import { objectRoutes } from './objects.js';
 import { PLAN } from './plan.js';
 import { HEALTHZ, READYZ } from './probes.js';
@@ -22,4 +23,5 @@ export const ROUTES: readonly Route[] = [
   DOCTOR,
   HEALTHZ,
   READYZ,
+  METRICS,
 ];

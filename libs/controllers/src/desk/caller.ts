@@ -15,6 +15,8 @@ export interface Caller {
   readonly verified: boolean;
   /** Absent where the caller may do all that the store itself allows. */
   readonly may?: (action: Action) => Promise<boolean>;
+  /** The same, for a path that is no object's. */
+  readonly mayGet?: (path: string) => Promise<boolean>;
 }
 
 export async function may(caller: Caller, action: Action): Promise<boolean> {

@@ -62,7 +62,16 @@ export async function report({ store, view, runtime }: Context, eviction: Evicti
         conditions: news.phase === 'Evicting' ? undefined : conditionsOf(findingsOf(news), eviction, nowMs),
       };
   try {
-    return await view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
+    const written = await view.keep(EVICTION, store.updateStatus(EVICTION, { ...eviction, status }));
+    const {
+      phase,
+      explanation: { code, message },
+    } = news;
+    if (phase !== 'Evicting' && (phase !== eviction.status?.phase || code !== eviction.status.code)) {
+      runtime.log.info({ eviction: eviction.metadata.name, phase, code }, message);
+      view.announce(written);
+    }
+    return written;
   } catch (error) {
     // It was cancelled. Left in the view until a slow watch says so, it would be granted and withdrawn over and over.
     if (failedWith(error, 'NotFound')) view.forget(eviction.metadata);

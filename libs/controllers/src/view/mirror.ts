@@ -21,6 +21,8 @@ export class Mirror {
   synced = false;
   /** Why it is not being kept up to date. */
   problem?: string;
+  /** When a list, an event or the orderly end of a watch last showed the store to be there. */
+  heardAtMs: number;
 
   private readonly versions = new Map<string, string>();
   /** Objects that we wrote or read directly, and that the watch has yet to catch up with. */
@@ -35,7 +37,9 @@ export class Mirror {
     private readonly runtime: Runtime,
     private readonly sink: Sink,
     private readonly optional = kind.optional === true,
-  ) {}
+  ) {
+    this.heardAtMs = runtime.now();
+  }
 
   get size(): number {
     return this.versions.size;
@@ -152,6 +156,7 @@ export class Mirror {
     if (signal.aborted) return;
     this.connection = new AbortController();
     await this.store.watch(this.kind, this.version, (change) => this.receive(change), this.connection.signal);
+    if (!this.connection.signal.aborted) this.heardAtMs = this.runtime.now();
   }
 
   private receive(change: Change<Stored>): void {
@@ -180,6 +185,7 @@ export class Mirror {
 
   private advanceTo(version: string): void {
     this.version = version;
+    this.heardAtMs = this.runtime.now();
     for (const check of this.waiters) check();
   }
 

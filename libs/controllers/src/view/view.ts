@@ -42,6 +42,8 @@ interface Events {
   touched: [Touched];
   /** A table changed. The object is undefined if it is gone. */
   set: [kind: Kind, ref: ObjectRef, object: Stored | undefined];
+  /** This hub moved an eviction to a new phase or code. */
+  decided: [Eviction];
   /** The store delivered this version of an object. */
   saw: [kind: Kind, object: Stored, gone: boolean];
 }
@@ -99,6 +101,15 @@ export class View {
     const events = this.events as EventEmitter;
     events.on(name, listener as () => void);
     until.addEventListener('abort', () => events.off(name, listener as () => void));
+  }
+
+  announce(eviction: Eviction): void {
+    this.events.emit('decided', eviction);
+  }
+
+  /** How long the quietest watch has given no sign of life. */
+  ageMs(): number {
+    return this.options.runtime.now() - Math.min(...this.mirrors().map(({ heardAtMs }) => heardAtMs));
   }
 
   /** False while any kind is unlisted or half listed. */
