@@ -118,34 +118,34 @@ describe('on one API server', () => {
     };
     const rule = (resource: string, ...verbs: string[]) => ({ apiGroups: ['*'], resources: [resource], verbs });
     await grant(
-      'alice',
+      'deployer',
       undefined,
       rule('clusterevictions', 'create', 'get', 'list'),
       rule('clusterresourceplacements', 'get'),
     );
-    await grant('bob', 'shop', rule('namespaceddisruptionbudgets', 'get', 'list', 'update'));
+    await grant('tenant', 'shop', rule('namespaceddisruptionbudgets', 'get', 'list', 'update'));
     const hub = await serve('--authenticate');
     await hub.ready();
 
     const forced = eviction('web', 'c2', { force: true, reason: 'fire' });
     const cart = budget('shop/cart', { minAvailable: 1 });
     const cases: [string, string, string, unknown, number][] = [
-      ['alice', 'POST', 'evictions?wait=true', eviction('web', 'c1', { requestedBy: 'admin' }), 201],
-      ['alice', 'POST', 'evictions', forced, 403],
-      ['alice', 'POST', 'apply', forced, 403],
-      ['alice', 'DELETE', 'evictions/web-off-c1', undefined, 403],
-      ['alice', 'POST', 'apply', budget('web', { minAvailable: 0 }), 403],
-      ['alice', 'GET', 'events', undefined, 403],
-      ['alice', 'GET', 'snapshot', undefined, 403],
-      ['alice', 'GET', 'doctor', undefined, 403],
-      ['alice', 'GET', '/metrics', undefined, 403],
+      ['deployer', 'POST', 'evictions?wait=true', eviction('web', 'c1', { requestedBy: 'admin' }), 201],
+      ['deployer', 'POST', 'evictions', forced, 403],
+      ['deployer', 'POST', 'apply', forced, 403],
+      ['deployer', 'DELETE', 'evictions/web-off-c1', undefined, 403],
+      ['deployer', 'POST', 'apply', budget('web', { minAvailable: 0 }), 403],
+      ['deployer', 'GET', 'events', undefined, 403],
+      ['deployer', 'GET', 'snapshot', undefined, 403],
+      ['deployer', 'GET', 'doctor', undefined, 403],
+      ['deployer', 'GET', '/metrics', undefined, 403],
       ['admin', 'GET', '/metrics', undefined, 200],
-      ['bob', 'GET', 'history', undefined, 403],
-      ['bob', 'GET', 'budgets', undefined, 403],
-      ['bob', 'GET', 'budgets?namespace=default', undefined, 403],
-      ['bob', 'GET', 'budgets?namespace=shop', undefined, 200],
-      ['bob', 'POST', 'apply', cart, 200],
-      ['bob', 'POST', 'apply', budget('shop/other', { minAvailable: 1 }), 403],
+      ['tenant', 'GET', 'history', undefined, 403],
+      ['tenant', 'GET', 'budgets', undefined, 403],
+      ['tenant', 'GET', 'budgets?namespace=default', undefined, 403],
+      ['tenant', 'GET', 'budgets?namespace=shop', undefined, 200],
+      ['tenant', 'POST', 'apply', cart, 200],
+      ['tenant', 'POST', 'apply', budget('shop/other', { minAvailable: 1 }), 403],
       ['admin', 'POST', 'evictions', forced, 201],
     ];
     const as = (user: string, method: string, path: string, body?: unknown) =>
@@ -154,14 +154,14 @@ describe('on one API server', () => {
       expect([user, method, path, (await as(user, method, path, body)).status]).toEqual([user, method, path, status]);
     }
     expect((await hub.rest('GET', 'budgets', undefined, { authorization: 'Bearer unknown' })).status).toBe(401);
-    expect((await as('alice', 'GET', 'placements/web')).body).not.toHaveProperty('assessment');
+    expect((await as('deployer', 'GET', 'placements/web')).body).not.toHaveProperty('assessment');
     expect((await as('admin', 'GET', 'placements/web')).body).toHaveProperty('assessment');
 
     const kindsSeenBy = async (user: string) =>
       (await as(user, 'GET', 'history')).body.items.map(({ kind }: any) => kind);
     await eventually(async () => expect(await kindsSeenBy('admin')).toContain('NamespacedDisruptionBudget'));
-    expect(new Set(await kindsSeenBy('alice'))).toEqual(new Set(['ClusterEviction']));
-    expect((await as('alice', 'GET', 'evictions/web-off-c1')).body.spec.requestedBy).toBe('alice');
+    expect(new Set(await kindsSeenBy('deployer'))).toEqual(new Set(['ClusterEviction']));
+    expect((await as('deployer', 'GET', 'evictions/web-off-c1')).body.spec.requestedBy).toBe('deployer');
     await hub.kill('SIGTERM');
   });
 

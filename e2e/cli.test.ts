@@ -35,7 +35,7 @@ test.each<[string, RegExp]>([
   ['--leader-elect --kubeconfig a --leader-elect-lease 5ms', /from 1s to 1h/],
   ['--token-file weak', /weak, line 1: a token needs 16 characters/],
 ])('`serve %s` is refused', async (words, message) => {
-  cli.write('weak', 'short,alice\n');
+  cli.write('weak', 'short,deployer\n');
   const result = await cli.run(['serve', '--port', '0', ...words.split(' ')]);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 });

@@ -39,7 +39,7 @@ let standIn: StandIn | undefined;
 let watching: AbortController;
 
 async function serve(port = '0') {
-  const mode = kubernetes ? ['--kubeconfig', kubernetes.api.kubeconfig] : ['--simulate', '--simulate-delay', '40ms'];
+  const mode = kubernetes ? ['--kubeconfig', kubernetes.api.hubKubeconfig] : ['--simulate', '--simulate-delay', '40ms'];
   hub = await cli.serve('--port', port, '--database', 'work/hub.db', ...mode);
   await hub.ready();
 }
@@ -331,8 +331,42 @@ test('a rerun takes up a failed upgrade where it stopped, and a second Ctrl-C st
 test('a success that was recorded just before a kill is not repeated', async () => {
   await put(fleet(4));
   const killed = drain('v2', { clusterNames: ['c1', 'c2'], holdUntilUncordoned: true });
-  killed.metadata.annotations = { 'unmoor.dev/command-succeeded': 'c1' };
+  killed.metadata.annotations = { 'unmoor.dev/command-succeeded': 'c1@2' };
   await hub.rest('POST', 'drains', killed);
   expect((await run('drain', '--name', 'v2', '--exec', COMMAND)).code).toBe(0);
   expect([ran(), await cordoned()]).toEqual([['c2'], []]);
+});
+
+test('a cordon made after a recorded success is left alone', async () => {
+  await put(fleet(4));
+  const killed = drain('v2', { clusterNames: ['c1'], holdUntilUncordoned: true });
+  killed.metadata.annotations = { 'unmoor.dev/command-succeeded': 'c1@1' };
+  await hub.rest('POST', 'drains', killed);
+  const rerun = await run('drain', '--name', 'v2', '--exec', COMMAND);
+  expect([rerun.code, rerun.stderr, await cordoned()]).toEqual([
+    1,
+    expect.stringContaining('uncordon it yourself'),
+    ['c1'],
+  ]);
+});
+
+test('a drain that is cancelled while its command runs leaves the cordon', async () => {
+  await put(fleet(4));
+  const cancel = `"${process.execPath}" -e 'fetch("${hub.url}/api/v1/drains/v2", { method: "DELETE" })'`;
+  const { code } = await run('drain', 'c1', '--name', 'v2', '--exec', cancel);
+  expect([code, await cordoned()]).toEqual([3, ['c1']]);
+});
+
+test('an old success is not repeated once bindings have come back, and applying a drain again keeps its pause', async () => {
+  await put([member('c1'), member('c2')]);
+  expect((await run('drain', 'c1', '--name', 'm')).code).toBe(0);
+  await put([placement('late', pickN(1)), binding('late', 'c1')]);
+  expect(await run('drain', 'c1', '--name', 'm')).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('Given bindings since'),
+  });
+
+  await hub.rest('POST', 'drains', drain('held', { clusterNames: ['c2'], paused: true }));
+  await hub.rest('POST', 'apply', drain('held', { clusterNames: ['c2'], reason: 'again' }));
+  expect((await hub.rest('GET', 'drains/held')).body.spec).toMatchObject({ paused: true, reason: 'again' });
 });

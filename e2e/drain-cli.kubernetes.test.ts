@@ -23,18 +23,18 @@ test('uncordon needs patch on that member, and plan the right to list the fleet'
   const { kubectl, tokenOf } = fixture.api;
   await fixture.put(member('c1'), member('c2'));
   await kubectl('create', 'clusterrole', 'c1', '--verb=patch', '--resource=memberclusters', '--resource-name=c1');
-  await kubectl('create', 'clusterrolebinding', 'c1', '--clusterrole=c1', '--user=alice');
+  await kubectl('create', 'clusterrolebinding', 'c1', '--clusterrole=c1', '--user=deployer');
   const hub = await serve('--authenticate');
   await run('cordon', '--all');
-  const asAlice = (...args: string[]) => hub.run([...args, '--token', tokenOf('alice')]);
-  expect(await asAlice('uncordon', 'c1', 'c2')).toMatchObject({
+  const asDeployer = (...args: string[]) => hub.run([...args, '--token', tokenOf('deployer')]);
+  expect(await asDeployer('uncordon', 'c1', 'c2')).toMatchObject({
     code: 1,
     stdout: 'c1 uncordoned\n',
-    stderr: said(/alice may not patch .*"c2"/),
+    stderr: said(/deployer may not patch .*"c2"/),
   });
-  expect(await asAlice('plan', 'c1')).toMatchObject({ code: 1, stderr: said(/alice may not list/) });
+  expect(await asDeployer('plan', 'c1')).toMatchObject({ code: 1, stderr: said(/deployer may not list/) });
   await eventually(async () =>
-    expect((await hub.run(['history', '--token', tokenOf('admin')])).stdout).toMatch(/Uncordoned +- +- +c1 +alice/),
+    expect((await hub.run(['history', '--token', tokenOf('admin')])).stdout).toMatch(/Uncordoned +- +- +c1 +deployer/),
   );
   await hub.kill('SIGTERM');
 });

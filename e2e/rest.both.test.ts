@@ -17,7 +17,7 @@ test('an eviction is decided, explained, filtered and recorded', async () => {
   });
   expect(first.headers.location).toBe(`/api/v1/evictions/${first.body.metadata.name}`);
 
-  const forged = { ...eviction('web', 'c2', { reason: '=1+1', requestedBy: 'carol' }), status: { phase: 'Evicted' } };
+  const forged = { ...eviction('web', 'c2', { reason: '=1+1', requestedBy: 'auditor' }), status: { phase: 'Evicted' } };
   const { body } = await rest('POST', 'evictions?wait=true', forged);
   expect(body.status).toMatchObject({ phase: 'Blocked', budgets: [{ available: 2, required: 2 }] });
   const rewritten = await rest('PUT', 'evictions/web-off-c2', { ...body, status: first.body.status });
@@ -28,9 +28,9 @@ test('an eviction is decided, explained, filtered and recorded', async () => {
   await eventually(async () => {
     expect((await rest('GET', 'placements/web')).body.assessment).toMatchObject({ available: 2, allowed: 0 });
     const { items } = (await rest('GET', 'history?placement=web&cluster=c2&since=1h')).body;
-    expect(items).toMatchObject([{ event: 'Blocked', requestedBy: 'carol', reason: '=1+1' }]);
+    expect(items).toMatchObject([{ event: 'Blocked', requestedBy: 'auditor', reason: '=1+1' }]);
   });
-  expect((await rest('GET', 'history?cluster=c2&format=csv')).body).toContain(",carol,'=1+1,");
+  expect((await rest('GET', 'history?cluster=c2&format=csv')).body).toContain(",auditor,'=1+1,");
 });
 
 test('metrics count decisions by code, and name no placement', async () => {

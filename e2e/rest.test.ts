@@ -78,10 +78,10 @@ describe('a hub on loopback', () => {
 });
 
 describe('a hub with a token file', () => {
-  const token = 'alices-token-0123456789';
+  const token = 'a-test-token-0123456789';
   let hub: ServedHub;
   beforeAll(async () => {
-    const file = cli.write('tokens', `\uFEFF# who may call\r\n${token}, alice\r\n`);
+    const file = cli.write('tokens', `\uFEFF# who may call\r\n${token}, deployer\r\n`);
     hub = await cli.serve('--database', ':memory:', '--token-file', file, '--rate-limit', '100');
   });
 
@@ -102,7 +102,7 @@ describe('a hub with a token file', () => {
 
   test("records the token's user, whatever the client says", async () => {
     const { stdout } = await hub.run(['evict', 'web', '--from', 'c1', '-o', 'json'], { env: { UNMOOR_TOKEN: token } });
-    expect(JSON.parse(stdout).spec.requestedBy).toBe('alice');
+    expect(JSON.parse(stdout).spec.requestedBy).toBe('deployer');
     expect(hub.seen.stderr).not.toContain(token);
   });
 

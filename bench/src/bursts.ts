@@ -27,6 +27,7 @@ export async function bursts(rig: Rig): Promise<Row[]> {
     if (lost.some((count) => count < 3)) throw new Error(`${contender.name} evicted less than a budget allowed`);
     outcomes.push({ name: contender.name, broken: lost.filter((count) => count > 3).length, worst: Math.max(...lost) });
   }
+  if (outcomes[0]!.broken > 0) process.exitCode = 1;
   const figures = outcomes
     .map(({ name, broken, worst }) => `${name} broke ${broken}, losing up to ${worst} of 10`)
     .join('; ');

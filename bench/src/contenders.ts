@@ -88,7 +88,9 @@ export function workloads(count: number, copies: number, clusters: number, final
 }
 
 export async function untilQuiet(rig: Rig): Promise<void> {
+  const startMs = performance.now();
   for (let [before, now] = [-1, 0]; before !== now;) {
+    if (performance.now() - startMs > 600_000) throw new Error('the writes never stop');
     await sleep(1200);
     [before, now] = [now, sum(await rig.requests(), WRITES)];
   }

@@ -1,5 +1,5 @@
-import { execFile, execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,32 +26,28 @@ function fleetOf(clusters: number) {
   return { work, manifests };
 }
 
-const residentMiB = (pid: number) =>
-  Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)], { encoding: 'utf8' })) / 1024;
+/** The most that has ever been resident, so the first list counts too. Linux only. */
+const peakMiB = (pid: number) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
 
 export async function scale(rig: Rig): Promise<Row[]> {
   const results: { mib: number; decisionMs: number; idleWrites: number }[] = [];
   for (const clusters of SIZES) {
     const { work, manifests } = fleetOf(clusters);
     const measure = async (evictions, { pid }) => {
-      const samplesMiB = [residentMiB(pid)];
       const decisionMs = median(await timeEach(rig, UNMOOR, evictions, work.slice(0, 100)));
-      samplesMiB.push(residentMiB(pid));
       await untilQuiet(rig);
       const before = sum(await rig.requests(), WRITES);
-      await sleep(IDLE_SECONDS * 1000);
-      return {
-        mib: Math.max(...samplesMiB, residentMiB(pid)),
-        decisionMs,
-        idleWrites: sum(await rig.requests(), WRITES) - before,
-      };
+      // Heartbeats go on. They are written to etcd, so any write that the API server counts is the hub's.
+      for (let second = 0; second < IDLE_SECONDS; second++)
+        await Promise.all([sleep(1000), rig.seed(members(clusters / 50))]);
+      return { mib: peakMiB(pid), decisionMs, idleWrites: sum(await rig.requests(), WRITES) - before };
     };
     results.push(await withContender(rig, UNMOOR, { manifests }, measure));
   }
   const [small, large] = results as [(typeof results)[0], (typeof results)[0]];
   return [
     {
-      work: '1,000 clusters, 10,000 placements, 100,000 bindings: resident',
+      work: '1,000 clusters, 10,000 placements, 100,000 bindings: peak resident',
       figures: `${rounded(small.mib)} MiB at a tenth`,
       value: large.mib,
       target: ['≤', 400, ' MiB'],
@@ -85,7 +81,7 @@ export async function embedded(_rig: Rig, runs: number): Promise<Row[]> {
     writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: fleetOf(clusters).manifests }));
     const hub = await serve('--database', join(directory, `${clusters}.db`));
     const plan = async () => {
-      const body = JSON.stringify({ clusterNames: clusterNames(clusters / 10) });
+      const body = JSON.stringify({ spec: { clusterNames: clusterNames(clusters / 10) } });
       const response = await fetch(`${hub.url}/api/v1/plan`, {
         method: 'POST',
         headers: { 'content-type': 'application/json' },

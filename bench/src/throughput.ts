@@ -1,6 +1,7 @@
 import { timestamp } from '#api/object';
 import { BINDING } from '#fleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
+import { listAll } from '#store/port';
 import { eventually } from '../../e2e/support/eventually.js';
 import {
   CONTENDERS,
@@ -18,7 +19,7 @@ import { median, rounded, spread, type Row } from './statistics.js';
 const CLUSTERS = 50;
 const FLOOR_CONCURRENCIES = [8, 32, 128];
 const WORK = workloads(500, 5, CLUSTERS);
-/** Four of each placement's five copies, with each placement's evictions far apart in the queue. */
+/** Four of each placement's five copies. */
 const TARGETS = [0, 1, 2, 3].flatMap((copy) => WORK.map(({ name, on }) => [name, on[copy]!] as const));
 
 const fleetFor = (contender: Contender) => [
@@ -40,9 +41,12 @@ function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
     if (![...all.values()].every((each) => contender.wasEvicted(each)))
       throw new Error(`${contender.name} refused an eviction`);
     await untilQuiet(rig);
+    const requests = (sum(await rig.requests()) - before) / evictions.length;
+    const leaving = (await listAll(rig.store, BINDING)).filter(({ metadata }) => metadata.deletionTimestamp).length;
+    if (leaving !== evictions.length) throw new Error(`${contender.name} deleted ${leaving} bindings`);
     return {
       rate: (evictions.length * 1000) / (endMs - startMs),
-      requests: (sum(await rig.requests()) - before) / evictions.length,
+      requests,
     };
   });
 }

@@ -21,7 +21,7 @@ const ACCESS = ['rbac', 'admission-policy'].map((name) =>
 export interface ApiServerOptions {
   /** Default: unmoor and kubefleet. */
   crds?: (keyof typeof CRDS)[];
-  /** Users besides admin, who may do nothing until a test binds them a role. Default: alice and bob. */
+  /** Users besides admin, who may do nothing until a test binds them a role. Default: deployer and tenant. */
   users?: string[];
 }
 
@@ -40,7 +40,7 @@ export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;
 
 /** A real kube-apiserver and etcd on loopback. There is no garbage collector, and namespaces never finish deleting. */
 export async function startApiServer(options: ApiServerOptions = {}) {
-  const { crds = ['unmoor', 'kubefleet'], users = ['alice', 'bob'] } = options;
+  const { crds = ['unmoor', 'kubefleet'], users = ['deployer', 'tenant'] } = options;
   const directory = mkdtempSync(join(tmpdir(), 'unmoor-api-'));
   const file = (name: string, text: string) => {
     writeFileSync(join(directory, name), text);

@@ -9,7 +9,7 @@ export interface HistoryEntry {
   kind: string;
   name: string;
   namespace?: string;
-  /** The phase of an eviction or drain, or Cancelled, Created, Changed, Deleted, Cordoned or Uncordoned. */
+  /** The phase of an eviction or drain, or Cancelled, Created, Changed, Seen, Deleted, Cordoned or Uncordoned. */
   event: string;
   code?: string;
   message: string;

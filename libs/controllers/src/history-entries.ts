@@ -4,7 +4,7 @@ import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { keyOf, placementKeyOf, plain, timestamp, type Stored } from '#api/object';
 import { MEMBER } from '#fleet/kinds';
-import { uncordonerOf } from './desk/uncordon.js';
+import { signerOf } from './drains/signature.js';
 
 function about({ kind, metadata: { name, namespace } }: Stored): Pick<HistoryEntry, 'kind' | 'name' | 'namespace'> {
   return { kind, name, namespace };
@@ -47,10 +47,11 @@ export function entryOfCancel(eviction: Stored<ClusterEviction>, nowMs: number):
   });
 }
 
-export function entryOfBudget(budget: Stored, gone: boolean, nowMs: number): HistoryEntry {
+/** An edit that was not `watched` happened at an unknown time, so it is only Seen. */
+export function entryOfBudget(budget: Stored, gone: boolean, watched: boolean, nowMs: number): HistoryEntry {
   const { uid, generation, creationTimestamp } = budget.metadata;
   const spec = budget.spec as { placementName?: string; placementNamespace?: string };
-  const event = gone ? 'Deleted' : generation === 1 ? 'Created' : 'Changed';
+  const event = gone ? 'Deleted' : generation === 1 ? 'Created' : watched ? 'Changed' : 'Seen';
   const namespace = budget.metadata.namespace ?? spec.placementNamespace;
   return plain({
     id: `${uid} ${gone ? 'deleted' : generation}`,
@@ -66,20 +67,22 @@ export function entryOfBudget(budget: Stored, gone: boolean, nowMs: number): His
 export function entryOfCordon(
   member: Stored,
   cordoned: boolean,
-  drain: ClusterDrain | undefined,
+  drainNamed: (name: string) => ClusterDrain | undefined,
   nowMs: number,
 ): HistoryEntry {
   const { name, uid, generation } = member.metadata;
   const event = cordoned ? 'Cordoned' : 'Uncordoned';
+  const { by, at = timestamp(nowMs) } = signerOf(member, cordoned) ?? {};
+  const drain = cordoned && by ? drainNamed(by) : undefined;
   return plain({
     id: `${uid} ${generation} ${event}`,
-    at: timestamp(nowMs),
+    at,
     kind: MEMBER.kind,
     name,
     event,
-    message: `${name} was ${event.toLowerCase()}${drain ? ` by ${drain.spec.force ? 'forced ' : ''}drain ${drain.metadata.name}` : ''}`,
+    message: `${name} was ${event.toLowerCase()}${cordoned && by ? ` by ${drain?.spec.force ? 'forced ' : ''}drain ${by}` : ''}`,
     cluster: name,
-    requestedBy: cordoned ? drain?.spec.requestedBy : uncordonerOf(member),
+    requestedBy: cordoned ? drain?.spec.requestedBy : by,
     reason: drain?.spec.reason,
   });
 }
@@ -88,7 +91,15 @@ export function entryOfCordon(
 export function entriesOfDrain(drain: Stored<ClusterDrain>, gone: boolean, nowMs: number): HistoryEntry[] {
   const { metadata, spec, status } = drain;
   if (!status) return [];
-  const shared = { at: timestamp(nowMs), ...about(drain), requestedBy: spec.requestedBy, reason: spec.reason };
+  const finished = status.conditions?.find((each) => each.type === 'Finished' && each.status === 'True');
+  // A drain that ended long ago is met again at every start.
+  const endedMs = Date.parse(finished?.lastTransitionTime ?? '');
+  const shared = {
+    at: timestamp(nowMs - endedMs > 5000 ? endedMs : nowMs),
+    ...about(drain),
+    requestedBy: spec.requestedBy,
+    reason: spec.reason,
+  };
   const ended = (status.clusters ?? []).filter(({ phase }) => ['Drained', 'Failed', 'Skipped'].includes(phase));
   const clusters = ended.map(({ name, phase, evicted, total }): HistoryEntry => {
     const blocker = status.blockers?.find(({ cluster }) => cluster === name);
@@ -102,10 +113,7 @@ export function entriesOfDrain(drain: Stored<ClusterDrain>, gone: boolean, nowMs
       message,
     };
   });
-  const event =
-    gone && status.conditions?.some((each) => each.type === 'Finished' && each.status === 'False')
-      ? 'Cancelled'
-      : status.phase;
+  const event = gone && !finished ? 'Cancelled' : status.phase;
   const whole = {
     id: `${metadata.uid} ${status.observedGeneration ?? 0} ${event}`,
     ...shared,

@@ -2,13 +2,13 @@ import { isFinished } from '#api/codes';
 import { messageOf } from '#api/errors';
 import type { HistoryEntry } from '#api/history';
 import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
-import { labelOf, type Stored } from '#api/object';
+import type { Stored } from '#api/object';
 import { KUBEFLEET_BUDGET, MEMBER, type MemberCluster } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
 import type { History } from '#store/history-port';
 import type { Context } from './context.js';
-import { CORDONED_BY } from './drains/cordons.js';
 import type { Drain } from './drains/filing.js';
+import { signerOf } from './drains/signature.js';
 import { entriesOfDrain, entryOfBudget, entryOfCancel, entryOfCordon, entryOfEviction } from './history-entries.js';
 import type { Eviction } from './view/view.js';
 import { WorkQueue } from './work-queue.js';
@@ -57,6 +57,7 @@ export class Recorder {
   private entriesOf(kind: Kind, object: Stored, gone: boolean): (HistoryEntry | undefined)[] {
     const { view, runtime } = this.context;
     const nowMs = runtime.now();
+    const watched = this.last.has(object.metadata.uid);
     if (kind === EVICTION) {
       const eviction = object as Eviction;
       if (gone && !isFinished(eviction)) return [entryOfCancel(eviction, nowMs)];
@@ -70,12 +71,11 @@ export class Recorder {
     }
     if (kind === MEMBER) {
       const cordoned = isCordoned((object as Stored<MemberCluster>).spec);
-      const known = this.last.has(object.metadata.uid);
-      const drain = cordoned ? view.drains.get(labelOf(object.metadata.annotations, CORDONED_BY) ?? '') : undefined;
-      return this.isNews(object, String(cordoned)) && known ? [entryOfCordon(object, cordoned, drain, nowMs)] : [];
+      const changed = this.isNews(object, String(cordoned)) && (watched || signerOf(object, cordoned));
+      return changed ? [entryOfCordon(object, cordoned, (name) => view.drains.get(name), nowMs)] : [];
     }
     const edited = BUDGET_KINDS.includes(kind) && (this.isNews(object, String(object.metadata.generation)) || gone);
-    return edited ? [entryOfBudget(object, gone, nowMs)] : [];
+    return edited ? [entryOfBudget(object, gone, watched, nowMs)] : [];
   }
 
   private keep(entries: readonly (HistoryEntry | undefined)[]): void {

@@ -238,6 +238,32 @@ test('a silent cluster stops counting, and its own copy may go', async () => {
   expect(await hub.evict('web', 'c3')).toMatchObject({ phase: 'Evicted', code: 'BindingFailed' });
 });
 
+test('malformed objects affect no other placement', async () => {
+  await hub.put(
+    placed('web', pickN(3), THREE),
+    placed('odd', { placementType: 'PickN' }, THREE),
+    budget('web', { maxUnavailable: 1 }),
+  );
+  await hub.put(
+    kubeFleetBudget('odd', {}),
+    budget('odd', { windows: [{ schedule: '61 * * * *', durationMinutes: 1 }] }),
+  );
+  await hub.put(binding('odd', 'c1', { name: 'ownerless', labels: {} }));
+  // No schema lets these two through, so they are spoilt on their way to the hub.
+  await hub.put(member('spoilt'), binding('odd', 'spoilt'));
+  const store = hub.intercepted(['list'], async (send) => {
+    const page: any = await send();
+    const spoil = (item) => (item.metadata.name.endsWith('spoilt') ? { ...item, spec: null, status: 7 } : item);
+    return { ...page, items: page.items.map(spoil) };
+  });
+  await hub.start({ store });
+  expect(await hub.evict('odd', 'c1')).toMatchObject({ phase: 'Blocked', code: 'BudgetMisconfigured' });
+  expect([(await hub.evict('web', 'c1')).code, (await hub.evict('web', 'c2')).code]).toEqual([
+    'WithinBudget',
+    'BudgetExhausted',
+  ]);
+});
+
 describe('after a crash', () => {
   /** A hub whose every write fails from the chosen one on, which lands or not. */
   const crashAt = async (step: number, lands: boolean) => {

@@ -6,6 +6,7 @@ export interface MemberFacts {
   readonly name: string;
   readonly uid: string;
   readonly version: string;
+  readonly generation: number;
   readonly labels: Labels;
   readonly taints: readonly Taint[];
   readonly deleting: boolean;
@@ -26,6 +27,7 @@ export function readMember({ metadata, spec, status }: Stored<MemberCluster>): M
     name: metadata.name,
     uid: metadata.uid,
     version: metadata.resourceVersion,
+    generation: metadata.generation,
     labels: metadata.labels ?? {},
     taints: spec.taints ?? [],
     deleting: metadata.deletionTimestamp !== undefined,

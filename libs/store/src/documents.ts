@@ -1,7 +1,7 @@
 // What both stores do with the input of `apply`.
 import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
-import { keyOf, type ObjectRef } from '#api/object';
+import { keyOf, type ObjectRef, type Stored } from '#api/object';
 import type { Applied, Document } from './port.js';
 
 const REQUESTS = new Set(['ClusterEviction', 'ClusterResourcePlacementEviction', 'ClusterDrain']);
@@ -39,4 +39,8 @@ export function blamedOn({ source }: Document, error: unknown): unknown {
 
 export function appliedAs(outcome: Applied['outcome'], kind: Kind, ref: ObjectRef): Applied {
   return { kind: kind.kind, ...refIn(kind, ref), outcome };
+}
+
+export function editionOf(object: Stored | undefined): string {
+  return object ? `${object.metadata.uid} ${object.metadata.generation}` : 'none';
 }

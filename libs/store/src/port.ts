@@ -35,6 +35,8 @@ export interface Document {
   kind: Kind;
   object: Manifest;
   source: string;
+  /** The UID and generation that the caller's rights were checked against, or "none". Any other is a `Conflict`. */
+  admittedOver?: string;
 }
 
 export interface Applied extends ObjectRef {

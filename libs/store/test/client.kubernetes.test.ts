@@ -179,25 +179,25 @@ describe('credentials', () => {
     const path = hub.api.writeKubeconfig({ token: 'revoked' });
     const fromConfig = await connect(path);
     await expect(whoAmI(fromFile)).rejects.toMatchObject(failure('Unauthorized', 'refused our credentials'));
-    file('token', `${hub.api.tokenOf('alice')}\n`);
-    hub.api.writeKubeconfig({ path, user: 'bob' });
-    expect([await whoAmI(fromFile), await whoAmI(fromConfig)]).toEqual(['alice', 'bob']);
+    file('token', `${hub.api.tokenOf('deployer')}\n`);
+    hub.api.writeKubeconfig({ path, user: 'tenant' });
+    expect([await whoAmI(fromFile), await whoAmI(fromConfig)]).toEqual(['deployer', 'tenant']);
   });
 
   test('credentials are read again before they fail, and a half-written file is passed over', async () => {
-    const path = hub.api.writeKubeconfig({ user: 'alice' });
+    const path = hub.api.writeKubeconfig({ user: 'deployer' });
     const store = await connect(path, { credentialsMs: 0 });
     writeFileSync(path, '{"clus');
-    for (let i = 0; i < 3; i++) expect(await whoAmI(store)).toBe('alice');
-    hub.api.writeKubeconfig({ path, user: 'bob' });
-    await eventually(async () => (await whoAmI(store)) === 'bob');
+    for (let i = 0; i < 3; i++) expect(await whoAmI(store)).toBe('deployer');
+    hub.api.writeKubeconfig({ path, user: 'tenant' });
+    await eventually(async () => (await whoAmI(store)) === 'tenant');
   });
 
   test('an exec plugin beside the kubeconfig is run, and its failure is shown', async () => {
     const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin' };
     const path = edited(({ user }) => (user.user = { exec }));
-    file('plugin', `#!/bin/sh\necho '${JSON.stringify({ status: { token: hub.api.tokenOf('alice') } })}'`);
-    expect(await whoAmI(await connect(path))).toBe('alice');
+    file('plugin', `#!/bin/sh\necho '${JSON.stringify({ status: { token: hub.api.tokenOf('deployer') } })}'`);
+    expect(await whoAmI(await connect(path))).toBe('deployer');
     file('plugin', '#!/bin/sh\necho please log in >&2; exit 1');
     await expect(connect(path)).rejects.toMatchObject(failure('Unauthorized', 'please log in'));
   });
@@ -217,8 +217,8 @@ describe('credentials', () => {
   });
 
   test('of several kubeconfigs, the first to say a thing wins', async () => {
-    const paths = [join(hub.api.directory, 'missing'), hub.api.writeKubeconfig({ user: 'bob' }), hub.api.kubeconfig];
-    expect(await whoAmI(await connect(paths.join(delimiter)))).toBe('bob');
+    const paths = [join(hub.api.directory, 'missing'), hub.api.writeKubeconfig({ user: 'tenant' }), hub.api.kubeconfig];
+    expect(await whoAmI(await connect(paths.join(delimiter)))).toBe('tenant');
   });
 
   test('what cannot work says why', async () => {
@@ -234,7 +234,7 @@ describe('credentials', () => {
     await fails(list(edited(({ config }) => (config.users = []))), 'no user "admin"');
     await fails(list(edited(({ cluster }) => delete cluster['certificate-authority'])), 'TLS with the API server');
     await fails(list(edited(({ cluster }) => (cluster['tls-server-name'] = 'other.example'))), 'other.example');
-    await fails(list(hub.api.writeKubeconfig({ user: 'alice' })), /"alice" cannot list.*RBAC/);
+    await fails(list(hub.api.writeKubeconfig({ user: 'deployer' })), /"deployer" cannot list.*RBAC/);
   });
 });
 
@@ -243,6 +243,17 @@ describe('apply', () => {
     const applying = hub.store.apply(documents(web, budget('db', { minAvailable: 1, minReadySecond: 9 })));
     await expect(applying).rejects.toMatchObject(failure('Invalid', /document 2: .*minReadySecond/));
     expect(await listAll(hub.store, BUDGET)).toEqual([]);
+  });
+
+  test('an object that appeared after the rights were checked is not overwritten', async () => {
+    await fixture.put(budget('web', { maxUnavailable: 0 }));
+    const late = {
+      kind: BUDGET,
+      object: budget('web', { maxUnavailable: 9 }),
+      source: 'request',
+      admittedOver: 'none',
+    };
+    await expect(fixture.store.apply([late])).rejects.toMatchObject({ reason: 'Conflict' });
   });
 
   test('an eviction that has already run is not filed again', async () => {

@@ -56,6 +56,11 @@ describe('names the place, the cause and the fix for', () => {
   test.each<[string, string, RegExp]>([
     ['a quoted number', named('maxUnavailable: "1"'), /line 7: spec.maxUnavailable .* write 1 without quotes/],
     ['a misspelt field', named('maxUnavailible: 1'), /line 7: spec.maxUnavailible .* mean "maxUnavailable"/],
+    [
+      'a label that is not indented',
+      'apiVersion: unmoor.dev/v1beta1\nkind: DisruptionBudget\nmetadata: {name: a, labels: , tier: gold}\nspec: {placementName: a, minAvailable: 1}',
+      /metadata.tier is not a field/,
+    ],
     ['a wrong case', named('MinAvailable: 1'), /line 7: spec.MinAvailable .* mean "minAvailable"/],
     ['a duplicate key', named('minAvailable: 2', 'minAvailable: 0'), /line 8: the key "minAvailable" appears twice/],
     ['a duplicate key in JSON', '{"kind": "a",\n"kind": "b"}', /line 2: the key "kind" appears twice/],

@@ -4,6 +4,8 @@ import { ApiError, failedWith } from '#api/errors';
 import { DRAIN } from '#api/kind';
 import { listOf } from '#api/words';
 import type { Hub } from '#controllers/desk/hub';
+import { everyOf } from '#controllers/desk/listing';
+import { BINDING, NAMESPACED_BINDING } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
 import { duration, nonEmpty, outputOption } from '../arguments.js';
 import { withHub } from '../connection/connect.js';
@@ -129,7 +131,14 @@ async function checkStillDrained(hub: Hub, { spec, status }: Drain): Promise<voi
   const fleet = await membersIfAllowed(hub);
   const members = status?.clusters?.flatMap(({ name }) => fleet?.members.get(name) ?? []) ?? [];
   const back = members.filter((member) => !isCordoned(member)).map(({ name }) => name);
-  if (back.length === 0) return;
-  note(`Uncordoned since, and so no longer drained: ${listOf(back)}.`);
+  const refilled: string[] = [];
+  for (const { name: cluster, pinned, kept } of back.length > 0 ? [] : (status?.clusters ?? [])) {
+    const bindings = await everyOf(hub, [BINDING, NAMESPACED_BINDING], { cluster });
+    if (bindings.length > pinned + kept) refilled.push(cluster);
+  }
+  if (back.length + refilled.length === 0) return;
+  note(
+    `${back.length > 0 ? 'Uncordoned' : 'Given bindings'} since, and so no longer drained: ${listOf([...back, ...refilled])}.`,
+  );
   process.exitCode = EXIT.blocked;
 }

@@ -10,7 +10,7 @@ export type Drain = Stored<ClusterDrain>;
 
 /** What a rolling upgrade notes on its drain, for the run that comes after it. */
 export const NOTES = {
-  /** The clusters whose command has succeeded, with commas between. */
+  /** The clusters whose command has succeeded, as CLUSTER@GENERATION with commas between. */
   succeeded: `${GROUP}/command-succeeded`,
   /** The cluster whose failed command paused the drain. */
   failed: `${GROUP}/command-failed`,

@@ -1,5 +1,6 @@
 // Only one process at a time runs a drain's commands: two would upgrade each cluster twice.
 import { randomBytes } from 'node:crypto';
+import { existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { ApiError } from '#api/errors';
 import type { Hub } from '#controllers/desk/hub';
@@ -11,8 +12,10 @@ const RENEW_MS = 4000;
 const LAPSE_MS = 20_000;
 const LOOK_MS = 500;
 
-/** A lease reads "PID HOST NONCE BEAT". */
-const SELF = `${process.pid} ${hostname()} ${randomBytes(4).toString('hex')}`;
+/** Two containers may share a host name and still not see each other's processes. */
+const MACHINE = hostname() + (existsSync('/proc/self/ns/pid') ? `/${readlinkSync('/proc/self/ns/pid')}` : '');
+/** A lease reads "PID MACHINE NONCE BEAT". */
+const SELF = `${process.pid} ${MACHINE} ${randomBytes(4).toString('hex')}`;
 
 export function holdsLease(drain: Drain): boolean {
   return noteOn(drain, 'runner')?.startsWith(`${SELF} `) ?? false;
@@ -20,13 +23,13 @@ export function holdsLease(drain: Drain): boolean {
 
 function holderOf(lease: string): string {
   const [pid = '', host = ''] = lease.split(' ');
-  return `process ${pid} on ${host}`;
+  return `process ${pid} on ${host.replace(/\/.*/, '')}`;
 }
 
 /** On its own machine a killed run need not be waited out. */
 function isKnownDead(lease: string): boolean {
   const [pid = '', host] = lease.split(' ');
-  if (host !== hostname() || !/^[1-9]\d{0,8}$/.test(pid)) return false;
+  if (host !== MACHINE || !/^[1-9]\d{0,8}$/.test(pid)) return false;
   try {
     return !process.kill(Number(pid), 0);
   } catch (error) {

@@ -7,6 +7,7 @@ import type { Progress } from './progress.js';
 import { holdsLease } from './runner-lease.js';
 import { startCommand, type ShellCommand } from './shell-command.js';
 
+/** Each reads CLUSTER@GENERATION: the member as it was when its command ended. */
 function succeededOf(drain: Drain): string[] {
   return noteOn(drain, 'succeeded')?.split(',') ?? [];
 }
@@ -66,17 +67,24 @@ export class Upgrade {
   private async attend(drain: Drain, cluster: string): Promise<void> {
     const { hub, progress } = this;
     const member = await persistently(() => hub.get(MEMBER, { name: cluster }));
-    if (isCordoned(member?.spec)) {
-      if (!succeededOf(drain).includes(cluster) && !(await this.run(drain, cluster))) return;
-      await unless(
-        persistently(() => hub.uncordon(cluster)),
-        'NotFound',
+    const success = succeededOf(drain).find((entry) => entry.startsWith(`${cluster}@`));
+    if (!member || !isCordoned(member.spec)) {
+      const how = success ? 'uncordoned' : 'uncordoned by someone else, so the command is not run';
+      progress.mark(cluster, `${how}; waiting until it is healthy`);
+      return;
+    }
+    if (success && success !== `${cluster}@${member.metadata.generation}`) {
+      throw new Error(
+        'it has changed since its command succeeded, so this cordon may be a new one; uncordon it yourself',
       );
     }
+    if (!success && !(await this.run(drain, cluster))) return;
+    const uncordoning = persistently(() => hub.uncordon(cluster));
+    await unless(uncordoning, 'NotFound');
     progress.mark(cluster, 'uncordoned; waiting until it is healthy');
   }
 
-  /** Says whether the command succeeded. */
+  /** Says whether the command succeeded, and the drain is still this run's to uncordon for. */
   private async run(drain: Drain, cluster: string): Promise<boolean> {
     const { hub, progress } = this;
     if (this.isStopped) return false;
@@ -90,18 +98,27 @@ export class Upgrade {
       progress.mark(cluster, `the command ${failure}`);
       this.fail(`the command ${failure} for ${cluster}, which stays cordoned`);
     }
-    const recorded = amend(hub, drain, (current) => {
-      if (!failure) return { notes: { [NOTES.succeeded]: [...new Set([...succeededOf(current), cluster])].join() } };
-      // A pause that someone asked for is not for a rerun to lift.
-      return current.spec.paused ? {} : { spec: { ...current.spec, paused: true }, notes: { [NOTES.failed]: cluster } };
-    });
-    await unless(recorded, 'NotFound').catch((error: unknown) => {
+    const record = (generation = 0): Promise<Drain> =>
+      amend(hub, drain, (current) => {
+        // The run that took over may be running the command too, and only it knows when that ends.
+        if (!holdsLease(current)) return {};
+        const succeeded = [...new Set([...succeededOf(current), `${cluster}@${generation}`])].join();
+        if (!failure) return { notes: { [NOTES.succeeded]: succeeded } };
+        // A pause that someone asked for is not for a rerun to lift.
+        return current.spec.paused
+          ? {}
+          : { spec: { ...current.spec, paused: true }, notes: { [NOTES.failed]: cluster } };
+      });
+    const recording = persistently(() => hub.get(MEMBER, { name: cluster })).then((member) =>
+      record(member?.metadata.generation),
+    );
+    const recorded = await unless(recording, 'NotFound').catch((error: unknown) => {
       const lost = failure
         ? 'the drain could not be paused'
         : 'its command succeeded, but that could not be recorded; uncordon it before a rerun';
       throw new Error(`${lost} (${messageOf(error)})`);
     });
-    return !failure;
+    return !failure && recorded !== undefined && holdsLease(recorded);
   }
 }
 

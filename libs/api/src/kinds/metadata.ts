@@ -16,7 +16,6 @@ class Owner implements OwnerReference {
   @Text("The owner's UID.", upTo(253), REQUIRED) uid!: string;
 }
 
-@Open
 @Rules<Metadata>({ message: 'set name, or generateName', holds: (meta) => Boolean(meta.name ?? meta.generateName) })
 export class Metadata {
   @Text('Unique among objects of the kind.', NAME) name?: string;

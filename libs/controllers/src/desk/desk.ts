@@ -85,7 +85,7 @@ export class Desk implements Hub {
   async uncordon(name: string, claimed?: string): Promise<Uncordoning> {
     const { caller } = this;
     await permit(caller, { verb: 'patch', kind: MEMBER, name });
-    return uncordon(this.parts.store, name, (caller.verified ? undefined : claimed) ?? caller.name);
+    return uncordon(this.parts.store, name, (caller.verified ? undefined : claimed) ?? caller.name, this.parts.now());
   }
 
   async plan(spec: DrainSpec): Promise<Plan> {

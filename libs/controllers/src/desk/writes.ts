@@ -1,9 +1,10 @@
 // What users may write, and what is done to it on the way to the store.
 import { isDeepStrictEqual } from 'node:util';
 import { ApiError, failedWith, type Reason } from '#api/errors';
-import type { Kind } from '#api/kind';
-import { isRecord, keyOf, type Manifest, type ObjectRef, type Stored } from '#api/object';
-import { blamedOn } from '#store/documents';
+import { DRAIN, GROUP, type Kind } from '#api/kind';
+import type { DrainSpec } from '#api/kinds/drain';
+import { isRecord, keyOf, plain, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import { blamedOn, editionOf } from '#store/documents';
 import { checkManifest } from '#store/input/manifest';
 import type { Applied, Document, Preconditions, Store } from '#store/port';
 import { permit, type Caller } from './caller.js';
@@ -66,10 +67,15 @@ export class Writes {
       try {
         this.requireWritable(kind, 'apply');
         const current = await this.replacedBy(document);
-        const wish = await this.admit(kind, object, current);
+        const wish = await this.admit(
+          kind,
+          kind === DRAIN && current ? withLiveState(object, current) : object,
+          current,
+        );
+        const admittedOver = this.caller.may && editionOf(current);
         // A request from a dump shows the store its status, so that it is not carried out a second time.
         const isDumped = resourceOf(kind).role === 'request' && object.status && !current;
-        admitted.push({ ...document, object: isDumped ? { ...object, spec: wish.spec } : wish });
+        admitted.push({ ...document, admittedOver, object: isDumped ? { ...object, spec: wish.spec } : wish });
       } catch (error) {
         throw blamedOn(document, error);
       }
@@ -88,6 +94,11 @@ export class Writes {
     const { caller } = this;
     const { name, namespace } = object.metadata;
     await permit(caller, current ? { verb: 'update', kind, name, namespace } : { verb: 'create', kind, namespace });
+    // A dangling owner has the garbage collector delete the object.
+    const { ownerReferences = current?.metadata.ownerReferences } = object.metadata;
+    if (current && !isDeepStrictEqual(ownerReferences, current.metadata.ownerReferences)) {
+      await permit(caller, { verb: 'delete', kind, name, namespace });
+    }
     const { role } = resourceOf(kind);
     const { status, ...wish } = object;
     if (role !== 'request') return role === 'rule' ? wish : object;
@@ -127,6 +138,19 @@ export class Writes {
     if (!object) throw refusal('NotFound', kind, ref);
     return object;
   }
+}
+
+/** Applying a drain's manifest again must not resume it, or take it from under a rolling upgrade. */
+function withLiveState(object: Manifest, current: Stored): Manifest {
+  const { paused, holdUntilUncordoned } = current.spec as DrainSpec;
+  const notes = Object.entries(current.metadata.annotations ?? {}).filter(([key]) => key.startsWith(`${GROUP}/`));
+  const annotations =
+    notes.length > 0 ? { ...object.metadata.annotations, ...Object.fromEntries(notes) } : object.metadata.annotations;
+  return plain({
+    ...object,
+    metadata: { ...object.metadata, annotations },
+    spec: { paused, holdUntilUncordoned, ...(object.spec as DrainSpec) },
+  });
 }
 
 function refTo({ metadata: { name, namespace } }: Manifest): ObjectRef {

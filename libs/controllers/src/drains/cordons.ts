@@ -1,5 +1,5 @@
 import { failedWith } from '#api/errors';
-import { DRAIN, GROUP, LEDGER, MEMBER_BUDGET } from '#api/kind';
+import { DRAIN, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import type { Reservation } from '#api/kinds/ledger';
 import type { Stored } from '#api/object';
 import { clip } from '#api/words';
@@ -15,9 +15,7 @@ import { record, sameEntries } from '../ledgers.js';
 import { fence } from '../view/touch.js';
 import { allOf, WorkQueue } from '../work-queue.js';
 import type { Drain } from './filing.js';
-
-/** Names the drain that cordoned a member. */
-export const CORDONED_BY = `${GROUP}/cordoned-by`;
+import { signature } from './signature.js';
 
 /** Cordons the clusters whose turn has come, by the same protocol as evictions: look, decide, record, act. */
 export class CordonController implements Controller {
@@ -136,10 +134,10 @@ export class CordonController implements Controller {
 
   /** The version check both keeps the taints that others add meanwhile, and lets a reservation be fenced. */
   private async cordon({ slot: name, copy: { resourceVersion }, holder }: Reservation): Promise<void> {
-    const { store, view } = this.context;
+    const { store, view, runtime } = this.context;
     const member = view.fleet.members.get(name);
     if (member?.version !== resourceVersion) return;
-    const metadata = { resourceVersion, annotations: { [CORDONED_BY]: holder.name } };
+    const metadata = { resourceVersion, annotations: signature(true, holder.name, member.generation, runtime.now()) };
     try {
       await view.keep(
         MEMBER,

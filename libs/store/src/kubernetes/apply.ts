@@ -2,14 +2,14 @@ import { ApiError, failedWith } from '#api/errors';
 import type { Condition } from '#api/kinds/condition';
 import type { Manifest, Stored } from '#api/object';
 import { countOf } from '#api/words';
-import { appliedAs, blamedOn, inWritingOrder, isRequest, refIn } from '../documents.js';
+import { appliedAs, blamedOn, editionOf, inWritingOrder, isRequest, refIn } from '../documents.js';
 import type { Applied, Document, Store } from '../port.js';
 import type { Client } from './client.js';
 import { collectionPath, declared, objectPath, received, STRICT } from './resources.js';
 
 const CONCURRENCY = 16;
 const MAX_ATTEMPTS = 5;
-const SPENT_PHASES = ['Evicting', 'Evicted', 'Blocked', 'Invalid', 'WouldEvict', 'Drained', 'Failed'];
+const SPENT_PHASES = ['Evicting', 'Evicted', 'Blocked', 'Invalid', 'WouldEvict', 'Drained', 'Cordoned', 'Failed'];
 const SPENT_NOTE = 'its status says it has already run, and creating it would evict again; remove the status to do so';
 
 function hasRun({ kind, object }: Document): boolean {
@@ -39,6 +39,9 @@ async function write(store: Store, client: Client, document: Document, query: st
   if (hasRun(document)) return { ...appliedAs('skipped', kind, wanted.metadata), note: SPENT_NOTE };
   for (let attempt = 1; ; attempt++) {
     const current = wanted.metadata.name ? await store.get(kind, wanted.metadata) : undefined;
+    if ((document.admittedOver ?? editionOf(current)) !== editionOf(current)) {
+      throw new ApiError('Conflict', 'someone else changed it just now');
+    }
     try {
       const call = current
         ? { method: 'PUT' as const, path: objectPath(kind, current.metadata), body: replacing(current, wanted) }

@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { useCli } from './support/cli.js';
+import { binding, member, pickN, placement } from './support/objects.js';
+import { useStore } from './support/stores.js';
+
+const cli = useCli();
+const fixture = useStore({ crds: ['kubefleet'] });
+
+test("the README's lines for a KubeFleet hub work one straight after another", async () => {
+  const { api } = fixture;
+  await fixture.put(
+    member('east-1'),
+    member('west-1'),
+    placement('web', pickN(2)),
+    binding('web', 'east-1'),
+    binding('web', 'west-1'),
+  );
+  const [, block = ''] = /On a KubeFleet hub.*?```sh\n(.*?)```/s.exec(
+    readFileSync(new URL('../README.md', import.meta.url), 'utf8'),
+  )!;
+  const said: string[] = [];
+  for (const line of block.split('\n').filter((each) => each.startsWith('unmoor '))) {
+    const args = line
+      .replace(/ [|&].*/, '')
+      .replace('~/.kube/config', api.kubeconfig)
+      .split(' ')
+      .slice(1);
+    if (line.endsWith('&')) {
+      cli.start([...args, '--port', '0']);
+      continue;
+    }
+    const { code, stdout, stderr } = await cli.run(args);
+    expect({ line, code, stderr }).toMatchObject({ code: 0 });
+    if (line.includes('| kubectl apply -f -')) await api.kubectlWithInput(stdout, 'apply', '-f', '-');
+    said.push(stdout);
+  }
+  expect(said.slice(1)).toEqual([
+    expect.stringMatching(/web +PickN +2\/2/),
+    expect.stringContaining('1 binding evicted'),
+  ]);
+});
