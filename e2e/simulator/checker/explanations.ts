@@ -102,8 +102,10 @@ export function checkStatuses(
       return !objection(scene, uid, spec.force === true, backgroundOf(history, earlier));
     if (status.phase !== 'Blocked' || spec.force) return false;
     const enforced = scene.budgets.filter(isEnforced);
+    // The target itself may have gone to a later request of the same round.
+    const others = new Set([...went].filter((each) => each !== uid));
     if (status.code.startsWith('Budget'))
-      return enforced.some((budget) => [went, NONE].some((gone) => countRefuses(scene, budget, target, gone)));
+      return enforced.some((budget) => [others, NONE].some((gone) => countRefuses(scene, budget, target, gone)));
     return enforced.some((budget) => budget.spec.zones ?? budget.spec.partitions ?? budget.spec.healthGate);
   };
   if (!holdsInAny(scenesOf(history, key, span, timesBetween(history, key, lowMs, highMs)), isTrue))
