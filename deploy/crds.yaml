@@ -1971,6 +1971,509 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: fleetpoddisruptionbudgets.unmoor.dev
+spec:
+  group: unmoor.dev
+  scope: Cluster
+  names:
+    kind: FleetPodDisruptionBudget
+    plural: fleetpoddisruptionbudgets
+    singular: fleetpoddisruptionbudget
+    shortNames:
+      - fpdb
+    categories:
+      - unmoor
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Min
+          type: string
+          jsonPath: .spec.minAvailable
+        - name: Max-Unavailable
+          type: string
+          jsonPath: .spec.maxUnavailable
+        - name: Expected
+          type: integer
+          jsonPath: .status.expected
+        - name: Available
+          type: integer
+          jsonPath: .status.available
+        - name: Required
+          type: integer
+          jsonPath: .status.required
+        - name: Allowed
+          type: integer
+          jsonPath: .status.disruptionsAllowed
+        - name: State
+          type: string
+          jsonPath: .status.conditions[?(@.type=="DisruptionAllowed")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          description: Limits how many pods evictions may take away, counted together across member clusters.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What is asked for.
+              type: object
+              properties:
+                minAvailable:
+                  description: "How many must stay available: a number, or a percentage of those expected."
+                  x-kubernetes-int-or-string: true
+                  anyOf:
+                    - type: integer
+                    - type: string
+                  minimum: 0
+                  maximum: 2147483647
+                  pattern: ^(100|[1-9]?[0-9])%$
+                maxUnavailable:
+                  description: "How many may be unavailable: a number, or a percentage of those expected."
+                  x-kubernetes-int-or-string: true
+                  anyOf:
+                    - type: integer
+                    - type: string
+                  minimum: 0
+                  maximum: 2147483647
+                  pattern: ^(100|[1-9]?[0-9])%$
+                zones:
+                  description: Disrupt one zone at a time.
+                  type: object
+                  properties:
+                    topologyKey:
+                      description: The MemberCluster label that names the zone.
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                      maxLength: 317
+                    maxUnavailable:
+                      description: Copies of one zone that may be down together. Default "100%".
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      minimum: 0
+                      maximum: 2147483647
+                      pattern: ^(100|[1-9]?[0-9])%$
+                    settleSeconds:
+                      description: The pause between one zone recovering and the next starting. Default 0.
+                      type: integer
+                      minimum: 0
+                      maximum: 86400
+                    source:
+                      description: "Whose label topologyKey is: the MemberCluster's or the pod's. Default Cluster."
+                      type: string
+                      enum:
+                        - Cluster
+                        - Pod
+                  required:
+                    - topologyKey
+                windows:
+                  description: Allow disruption only inside one of these.
+                  type: array
+                  minItems: 1
+                  maxItems: 16
+                  items:
+                    type: object
+                    properties:
+                      schedule:
+                        description: When the window opens, as five cron fields.
+                        type: string
+                        pattern: ^ *([0-9*][0-9*,/-]* +){2}([0-9A-Za-z*?,/#-]+ +){2}[0-9A-Za-z*?,/#-]+ *$
+                        maxLength: 256
+                      durationMinutes:
+                        description: How long it stays open, in elapsed minutes.
+                        type: integer
+                        minimum: 1
+                        maximum: 527040
+                      timeZone:
+                        description: The time zone of the schedule. Default UTC.
+                        type: string
+                        pattern: ^[A-Z][-+/0-9A-Za-z_]*$
+                        maxLength: 64
+                    required:
+                      - schedule
+                      - durationMinutes
+                    x-kubernetes-validations:
+                      - rule: "!has(self.timeZone) || (self.timeZone != 'Local' && timestamp(0).getHours(self.timeZone) >= 0)"
+                        message: timeZone must be an IANA time zone such as Europe/Berlin
+                clusterSelector:
+                  description: The member clusters whose pods are counted together. {} selects all.
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        maxLength: 63
+                      maxProperties: 32
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            description: The label to test.
+                            type: string
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            maxLength: 317
+                          operator:
+                            description: How to test it.
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                          values:
+                            description: The values for In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              maxLength: 63
+                            maxItems: 1000
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                  x-kubernetes-validations:
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                      message: each key of matchLabels must be a label key
+                namespace:
+                  description: The pods' namespace in each of them.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  maxLength: 63
+                selector:
+                  description: The pods. {} selects all of the namespace.
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                        maxLength: 63
+                      maxProperties: 32
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            description: The label to test.
+                            type: string
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            maxLength: 317
+                          operator:
+                            description: How to test it.
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                          values:
+                            description: The values for In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              maxLength: 63
+                            maxItems: 1000
+                        required:
+                          - key
+                          - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values; Exists and DoesNotExist take none
+                  x-kubernetes-validations:
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                      message: each key of matchLabels must be a label key
+                partitions:
+                  description: Keep pods of each shard.
+                  type: object
+                  properties:
+                    topologyKey:
+                      description: The pod label that names the shard.
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                      maxLength: 317
+                    podNameRegex:
+                      description: An RE2 expression over the pod's whole name, whose one capturing group names the shard.
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    maxUnavailable:
+                      description: Pods of one partition that may be down together. Default 1.
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      minimum: 0
+                      maximum: 2147483647
+                      pattern: ^(100|[1-9]?[0-9])%$
+                    settleSeconds:
+                      description: The pause after a partition regains a pod. Default 0.
+                      type: integer
+                      minimum: 0
+                      maximum: 86400
+                  x-kubernetes-validations:
+                    - rule: has(self.topologyKey) != has(self.podNameRegex)
+                      message: set exactly one of topologyKey and podNameRegex
+                healthGate:
+                  description: Ask the application before each eviction.
+                  type: object
+                  properties:
+                    http:
+                      description: What to ask.
+                      type: object
+                      properties:
+                        url:
+                          description: The address to GET. Its host must be in the hub's --health-gate-allow.
+                          type: string
+                          pattern: ^https?://[^/?#@ \\]+([/?][^ ]*)?$
+                          maxLength: 2048
+                        jsonPath:
+                          description: Where the answer is in the JSON reply. Default "{.status}".
+                          type: string
+                          pattern: ^\{[.$\[].*\}$
+                          maxLength: 256
+                        values:
+                          description: The answers that open the gate. Default [green].
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 256
+                          minItems: 1
+                          maxItems: 32
+                        timeoutSeconds:
+                          description: How long to wait for the whole reply. Default 2.
+                          type: integer
+                          minimum: 1
+                          maximum: 30
+                        authorization:
+                          description: Send an Authorization header.
+                          type: object
+                          properties:
+                            secretRef:
+                              description: Read the value from a Secret.
+                              type: object
+                              properties:
+                                namespace:
+                                  description: The Secret's namespace. A namespaced budget leaves it out and gets its own.
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  maxLength: 63
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  maxLength: 253
+                                key:
+                                  description: The key inside the Secret.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                                  maxLength: 253
+                              required:
+                                - name
+                                - key
+                            file:
+                              description: Read the value from this file in the hub's --health-gate-files directory.
+                              type: string
+                              pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                              maxLength: 253
+                            type:
+                              description: The scheme. For Basic, the value is user:password.
+                              type: string
+                              enum:
+                                - Bearer
+                                - Basic
+                                - ApiKey
+                          required:
+                            - type
+                          x-kubernetes-validations:
+                            - rule: has(self.secretRef) != has(self.file)
+                              message: set exactly one of secretRef and file
+                        ca:
+                          description: Trust only this PEM certificate authority.
+                          type: object
+                          properties:
+                            secretRef:
+                              description: Read the value from a Secret.
+                              type: object
+                              properties:
+                                namespace:
+                                  description: The Secret's namespace. A namespaced budget leaves it out and gets its own.
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  maxLength: 63
+                                name:
+                                  description: The Secret's name.
+                                  type: string
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  maxLength: 253
+                                key:
+                                  description: The key inside the Secret.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                                  maxLength: 253
+                              required:
+                                - name
+                                - key
+                            file:
+                              description: Read the value from this file in the hub's --health-gate-files directory.
+                              type: string
+                              pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                              maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: has(self.secretRef) != has(self.file)
+                              message: set exactly one of secretRef and file
+                      required:
+                        - url
+                    settleSeconds:
+                      description: How long after the last disruption a reading can be believed. Default 10.
+                      type: integer
+                      minimum: 0
+                      maximum: 86400
+                  required:
+                    - http
+                minReadySeconds:
+                  description: A pod counts only after being Ready this long. Default 0.
+                  type: integer
+                  minimum: 0
+                  maximum: 86400
+                unhealthyEvictionPolicy:
+                  description: When a running pod that is not Ready may go. Default AllowFailed.
+                  type: string
+                  enum:
+                    - AllowFailed
+                    - IfHealthyBudget
+                    - AlwaysAllow
+                enforcement:
+                  description: Warn records what it would refuse, and allows it. Default Enforce.
+                  type: string
+                  enum:
+                    - Enforce
+                    - Warn
+              required:
+                - clusterSelector
+                - namespace
+                - selector
+              x-kubernetes-validations:
+                - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
+                  message: set minAvailable or maxUnavailable, not both
+                - rule: has(self.minAvailable) || has(self.maxUnavailable) || has(self.zones) || has(self.partitions) || has(self.healthGate) || has(self.windows)
+                  message: "a budget needs at least one rule: minAvailable, maxUnavailable, zones, partitions, healthGate, windows"
+                - rule: "!has(self.healthGate) || ((!has(self.healthGate.http.authorization) || !has(self.healthGate.http.authorization.secretRef) || has(self.healthGate.http.authorization.secretRef.__namespace__)) && (!has(self.healthGate.http.ca) || !has(self.healthGate.http.ca.secretRef) || has(self.healthGate.http.ca.secretRef.__namespace__)))"
+                  message: "healthGate: each secretRef needs a namespace"
+            status:
+              description: Written by the hub.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                clusters:
+                  description: How many member clusters the budget selects.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                unseenClusters:
+                  description: Up to 20 of them that cannot be seen, and so count as down.
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 32768
+                expected:
+                  description: The pods that their owners' scales ask for.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                available:
+                  description: The pods that are Ready, and not within reach of an admitted eviction.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                required:
+                  description: The pods that must stay available.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                disruptionsAllowed:
+                  description: How many available pods could go now.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
+                conditions:
+                  description: Valid, SelectsPods, Satisfiable, DisruptionAllowed and SeesMembers.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                        maxLength: 316
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        description: A stable code for the cause.
+                        type: string
+                        maxLength: 1024
+                      message:
+                        description: The cause, for people.
+                        type: string
+                        maxLength: 32768
+                      observedGeneration:
+                        description: The generation of the object that the condition describes.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        type: string
+                        format: date-time
+                    required:
+                      - type
+                      - status
+                barrier:
+                  description: Changed by the hub to prove that its view of budgets is current.
+                  type: string
+                  maxLength: 32768
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: disruptionledgers.unmoor.dev
 spec:
   group: unmoor.dev
@@ -2256,6 +2759,82 @@ spec:
                   description: What a health gate's settleSeconds runs from.
                   type: string
                   format: date-time
+                pods:
+                  description: Only in the ledger of a FleetPodDisruptionBudget.
+                  type: object
+                  properties:
+                    scope:
+                      description: The namespace and selector that the members were counted by.
+                      type: string
+                      maxLength: 1048576
+                    holds:
+                      description: Pod names that an admitted eviction may still delete.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          slot:
+                            description: The pod, as cluster/name.
+                            type: string
+                            maxLength: 32768
+                          uid:
+                            description: The UID of the pod that was judged.
+                            type: string
+                            maxLength: 32768
+                          since:
+                            description: When its eviction was first admitted.
+                            type: string
+                            format: date-time
+                          until:
+                            description: When the last admitted request can no longer land.
+                            type: string
+                            format: date-time
+                        required:
+                          - slot
+                          - uid
+                          - since
+                          - until
+                    members:
+                      description: Each member as it was last seen, so that expected never shrinks by absence.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          cluster:
+                            description: The member cluster.
+                            type: string
+                            maxLength: 32768
+                          owners:
+                            description: What owns the selected pods there.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                apiVersion:
+                                  description: Its API version.
+                                  type: string
+                                  maxLength: 32768
+                                kind:
+                                  description: Its kind.
+                                  type: string
+                                  maxLength: 32768
+                                name:
+                                  description: Its name.
+                                  type: string
+                                  maxLength: 32768
+                                replicas:
+                                  description: How many pods it should have.
+                                  type: integer
+                                  minimum: 0
+                                  maximum: 2147483647
+                              required:
+                                - apiVersion
+                                - kind
+                                - name
+                                - replicas
+                        required:
+                          - cluster
+                          - owners
                 placement:
                   description: The placement, as name or namespace/name.
                   type: string

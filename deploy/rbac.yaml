@@ -16,13 +16,22 @@ rules:
     resources: [clusterevictions, clusterdrains]
     verbs: [get, list, watch, create, update, patch, delete, force, delegate]
   - apiGroups: [unmoor.dev]
-    resources: [disruptionbudgets, namespaceddisruptionbudgets, memberdisruptionbudgets, disruptionledgers]
+    resources:
+      - disruptionbudgets
+      - namespaceddisruptionbudgets
+      - memberdisruptionbudgets
+      - fleetpoddisruptionbudgets
+      - disruptionledgers
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [unmoor.dev]
     resources: [clusterevictions/status, clusterdrains/status]
     verbs: [update]
   - apiGroups: [unmoor.dev]
-    resources: [disruptionbudgets/status, namespaceddisruptionbudgets/status, memberdisruptionbudgets/status]
+    resources:
+      - disruptionbudgets/status
+      - namespaceddisruptionbudgets/status
+      - memberdisruptionbudgets/status
+      - fleetpoddisruptionbudgets/status
     verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources:
@@ -65,6 +74,25 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: { name: unmoor-hub, namespace: unmoor-system }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: unmoor-hub }
+subjects: [{ kind: ServiceAccount, name: unmoor, namespace: unmoor-system }]
+---
+# For --member-secrets: a namespace that holds the members' kubeconfigs and nothing else.
+apiVersion: v1
+kind: Namespace
+metadata: { name: unmoor-members }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: unmoor-hub, namespace: unmoor-members }
+rules:
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: unmoor-hub, namespace: unmoor-members }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: unmoor-hub }
 subjects: [{ kind: ServiceAccount, name: unmoor, namespace: unmoor-system }]
 ---

@@ -8,6 +8,7 @@ import { bursts } from './bursts.js';
 import { CONTENDERS, PEER } from './contenders.js';
 import { drain } from './drain.js';
 import { latency } from './latency.js';
+import { pods } from './pods.js';
 import { startRig, type Rig } from './rig.js';
 import { embedded, scale } from './scale.js';
 import { lineOf, type Row } from './statistics.js';
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, (rig: Rig, runs: number) => Promise<Row[]>> = {
   drain,
   scale,
   embedded,
+  pods,
 };
 
 const { values, positionals } = parseArgs({

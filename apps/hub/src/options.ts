@@ -26,6 +26,14 @@ export interface HubOptions {
   authenticate?: boolean;
   tlsCert?: string;
   tlsKey?: string;
+  memberKubeconfig?: string;
+  memberSecrets?: string;
+  webhookPort?: number;
+  webhookHost?: string;
+  webhookCert?: string;
+  webhookKey?: string;
+  webhookSecret?: string;
+  webhookClientCa?: string;
   /** Requests a minute from one address. */
   rateLimit: number;
   logLevel: (typeof LOG_LEVELS)[number];
@@ -78,6 +86,24 @@ const CONFLICTS: readonly [(options: HubOptions) => unknown, string][] = [
     '--token-file is for an embedded hub: a Kubernetes hub asks its API server, so use --authenticate',
   ],
   [(o) => o.authenticate && !isKubernetes(o) && !o.tokenFile, 'on an embedded hub, --authenticate needs --token-file'],
+  [
+    (o) => o.webhookPort !== undefined && !(o.webhookCert && o.webhookKey && o.webhookSecret),
+    '--webhook-port needs --webhook-cert, --webhook-key and --webhook-secret',
+  ],
+  [
+    (o) =>
+      o.webhookPort === undefined &&
+      (o.webhookHost ?? o.webhookCert ?? o.webhookKey ?? o.webhookSecret ?? o.webhookClientCa),
+    'the other --webhook flags need --webhook-port',
+  ],
+  [
+    (o) => o.webhookPort !== undefined && !(o.memberKubeconfig ?? o.memberSecrets),
+    "--webhook-port needs --member-kubeconfig or --member-secrets, to read the members' pods",
+  ],
+  [
+    ({ memberSecrets: name = 'default' }) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name),
+    '--member-secrets must be the name of a namespace',
+  ],
   [(o) => (o.tlsCert === undefined) !== (o.tlsKey === undefined), 'give both --tls-cert and --tls-key'],
   [
     (o) => !isLoopback(o.host) && !isKubernetes(o) && !o.tokenFile,

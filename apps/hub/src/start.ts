@@ -14,6 +14,8 @@ import { metricsOf } from './metrics.js';
 import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
 import { Retention } from './retention.js';
 import { Simulation } from './simulation.js';
+import { openMembers } from './webhook/members.js';
+import { serveWebhook } from './webhook/server.js';
 
 /** A hub that is not ready by then is announced all the same, and /readyz says why. */
 const READY_WITHIN_MS = 3000;
@@ -51,7 +53,10 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
     const probe = httpProber({ store, allow: options.healthGateAllow ?? [], filesDir: options.healthGateFiles });
     const { defaultBudget, serveKubeFleetEvictions } = options;
     const election = await electionOf(options);
+    const members = await openMembers(options, store, runtime);
+    undo.push(() => members?.close());
     const controllers = new Controllers({
+      members,
       store,
       runtime,
       history,
@@ -82,8 +87,13 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
     // Nothing is evicted by a hub that cannot have its port.
     const url = await listen(app, options);
 
+    const webhook = await serveWebhook(options, runtime, () => controllers.pods);
+
     controllers.start();
-    undo.push(() => controllers.stop());
+    undo.push(
+      () => controllers.stop(),
+      () => webhook?.close(),
+    );
     const delayMs = options.simulateDelayMs ?? DEFAULT_SIMULATE_DELAY_MS;
     const simulation = options.simulate ? new Simulation({ store, runtime, delayMs }) : undefined;
     simulation?.run();
@@ -92,7 +102,10 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
     await briefly(runtime, () => problems().length === 0 && !history.isOpening);
     void app.get(Retention).prune();
     const { mode } = store;
-    runtime.log.info({ url, mode, simulated: options.simulate, authenticates: Boolean(authenticator) }, 'listening');
+    runtime.log.info(
+      { url, webhook: webhook?.url, mode, simulated: options.simulate, authenticates: Boolean(authenticator) },
+      'listening',
+    );
     if (!isLoopback(options.host) && !options.tlsCert) {
       runtime.log.warn(
         {},

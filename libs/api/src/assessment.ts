@@ -50,6 +50,8 @@ export interface Diagnosis {
     | 'PlacementUnprotected'
     | 'TopologyLabelMissing'
     | 'BindingStuckDeleting'
+    | 'MemberUnreachable'
+    | 'BudgetNotServed'
     | 'AnotherEvictionController';
   kind: string;
   /** As name or namespace/name. */

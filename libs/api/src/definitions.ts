@@ -1,9 +1,10 @@
-import { BUDGET, DRAIN, EVICTION, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from './kind.js';
+import { BUDGET, DRAIN, EVICTION, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from './kind.js';
 import { BudgetStatus, ClusterBudgetSpec, NamespacedBudgetSpec } from './kinds/budget.js';
 import { DrainSpec, DrainStatus } from './kinds/drain.js';
 import { MemberBudgetSpec, MemberBudgetStatus } from './kinds/member-budget.js';
 import { EvictionSpec, EvictionStatus } from './kinds/eviction.js';
 import { LedgerSpec } from './kinds/ledger.js';
+import { PodBudgetSpec, PodBudgetStatus } from './kinds/pod-budget.js';
 import type { Shape } from './schema/shape.js';
 
 export interface Column {
@@ -95,6 +96,13 @@ export const DEFINITIONS: readonly Definition[] = [
     spec: MemberBudgetSpec,
     status: MemberBudgetStatus,
     columns: budgetColumns({ name: 'Clusters', type: 'integer', jsonPath: '.status.expected' }),
+  },
+  {
+    kind: POD_BUDGET,
+    description: 'Limits how many pods evictions may take away, counted together across member clusters.',
+    spec: PodBudgetSpec,
+    status: PodBudgetStatus,
+    columns: budgetColumns({ name: 'Expected', type: 'integer', jsonPath: '.status.expected' }),
   },
   {
     kind: LEDGER,

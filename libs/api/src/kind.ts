@@ -2,6 +2,7 @@ import type { Manifest } from './object.js';
 import type { DisruptionBudget } from './kinds/budget.js';
 import type { ClusterDrain } from './kinds/drain.js';
 import type { MemberDisruptionBudget } from './kinds/member-budget.js';
+import type { FleetPodDisruptionBudget } from './kinds/pod-budget.js';
 import type { ClusterEviction } from './kinds/eviction.js';
 import type { DisruptionLedger } from './kinds/ledger.js';
 
@@ -55,6 +56,13 @@ export const MEMBER_BUDGET: Kind<MemberDisruptionBudget> = {
   apiVersion: API_VERSION,
   plural: 'memberdisruptionbudgets',
   shortNames: ['mdb'],
+};
+
+export const POD_BUDGET: Kind<FleetPodDisruptionBudget> = {
+  kind: 'FleetPodDisruptionBudget',
+  apiVersion: API_VERSION,
+  plural: 'fleetpoddisruptionbudgets',
+  shortNames: ['fpdb'],
 };
 
 export const DRAIN: Kind<ClusterDrain> = {

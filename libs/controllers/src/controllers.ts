@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { DRAIN, EVICTION } from '#api/kind';
+import { DRAIN, EVICTION, POD_BUDGET } from '#api/kind';
 import { FLEET_KINDS, type Fleet } from '#fleet/fleet';
 import { KUBEFLEET_EVICTION } from '#fleet/kinds';
 import type { History } from '#store/history-port';
@@ -13,6 +13,9 @@ import { expireEvictions } from './evictions/expiry.js';
 import { answerKubeFleetEvictions } from './evictions/kubefleet.js';
 import type { Prober } from './gates/gates.js';
 import { campaign, type Election } from './leader.js';
+import { PodGuard } from './pods/guard.js';
+import type { Members } from './pods/member.js';
+import { PodBudgetController } from './pods/upkeep.js';
 import { Recorder } from './recorder.js';
 import { View, type ViewOptions } from './view/view.js';
 
@@ -21,6 +24,8 @@ export interface ControllerOptions extends ViewOptions {
   readonly probe: Prober;
   readonly defaultBudget?: boolean;
   readonly serveKubeFleetEvictions?: boolean;
+  /** Without them, pod budgets are not served. */
+  readonly members?: Members;
   /** Without one, this hub always leads. That is safe beside other hubs, and only repeats work. */
   readonly election?: Election;
 }
@@ -28,6 +33,8 @@ export interface ControllerOptions extends ViewOptions {
 /** Everything that a hub does unasked. A standby keeps only the view and the history. */
 export class Controllers {
   readonly view: View;
+  /** Answers for pods once started, whether or not this hub leads. */
+  pods?: PodGuard;
   private evictions?: EvictionController;
   private leaseProblem?: string;
   private readonly stopping = new AbortController();
@@ -35,7 +42,7 @@ export class Controllers {
 
   constructor(private readonly options: ControllerOptions) {
     const kinds = [...FLEET_KINDS, EVICTION, DRAIN, ...(options.serveKubeFleetEvictions ? [KUBEFLEET_EVICTION] : [])];
-    this.view = new View(options, kinds, this.stopping.signal);
+    this.view = new View(options, options.members ? [...kinds, POD_BUDGET] : kinds, this.stopping.signal);
   }
 
   get leading(): boolean {
@@ -59,6 +66,8 @@ export class Controllers {
     const { store, runtime, history, election } = this.options;
     const context: Context = { store, runtime, view: this.view, signal: this.stopping.signal };
     const recorder = new Recorder(context, history);
+    const { members, probe } = this.options;
+    this.pods = members && new PodGuard(context, members, probe, (entry) => recorder.keep([entry]));
     const lead = (signal: AbortSignal): Promise<void> => this.lead({ ...context, signal });
     const leading = election
       ? campaign(context, election, lead, (problem) => (this.leaseProblem = problem))
@@ -88,6 +97,7 @@ export class Controllers {
       new BudgetController(context, () => evictions.queue.depth > 0),
       new DrainController(context, cordons.refused),
       cordons,
+      ...(this.pods ? [new PodBudgetController(context, this.pods)] : []),
       ...(defaultBudget ? [keepDefaultBudget(context)] : []),
       ...(serveKubeFleetEvictions ? [answerKubeFleetEvictions(context)] : []),
     ];

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LEDGER, typeOf } from '#api/kind';
-import type { DisruptionLedger, LedgerEntries } from '#api/kinds/ledger';
+import type { DisruptionLedger, LedgerEntries, PodEntries } from '#api/kinds/ledger';
 import { plain, type Stored } from '#api/object';
 import { entriesOf } from '#engine/ledger';
 import type { Context } from './context.js';
@@ -25,9 +25,10 @@ export function record(
   { store, view }: Context,
   { name, placement, stored }: TakenLedger,
   entries: LedgerEntries,
+  pods?: PodEntries,
 ): Promise<Ledger> {
   // A write that changed nothing would keep its version, and so fence no one.
-  const spec = plain({ placement, counter: ((stored?.spec.counter ?? 0) + 1) % 2 ** 31, ...entriesOf(entries) });
+  const spec = plain({ placement, counter: ((stored?.spec.counter ?? 0) + 1) % 2 ** 31, ...entriesOf(entries), pods });
   const write = stored
     ? store.update(LEDGER, { ...stored, spec })
     : store.create(LEDGER, { ...typeOf(LEDGER), metadata: { name }, spec });

@@ -1,7 +1,7 @@
 import { isFinished } from '#api/codes';
 import { messageOf } from '#api/errors';
 import type { HistoryEntry } from '#api/history';
-import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import type { Stored } from '#api/object';
 import { KUBEFLEET_BUDGET, MEMBER, type MemberCluster } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
@@ -13,7 +13,7 @@ import { entriesOfDrain, entryOfBudget, entryOfCancel, entryOfCordon, entryOfEvi
 import type { Eviction } from './view/view.js';
 import { WorkQueue } from './work-queue.js';
 
-const BUDGET_KINDS: readonly Kind[] = [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET, KUBEFLEET_BUDGET];
+const BUDGET_KINDS: readonly Kind[] = [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET, POD_BUDGET, KUBEFLEET_BUDGET];
 const MAX_BACKLOG = 100_000;
 const BATCH = 500;
 
@@ -78,7 +78,7 @@ export class Recorder {
     return edited ? [entryOfBudget(object, gone, watched, nowMs)] : [];
   }
 
-  private keep(entries: readonly (HistoryEntry | undefined)[]): void {
+  keep(entries: readonly (HistoryEntry | undefined)[]): void {
     const wasEmpty = this.backlog.length === 0;
     for (const entry of entries) if (entry) this.backlog.push(entry);
     if (this.backlog.length > MAX_BACKLOG) {

@@ -74,9 +74,9 @@ export function hasFailed(census: Census, copy: Copy, nowMs: number): boolean {
 }
 
 /** "2 of 3 clusters available" */
-export function tally({ expected }: Snapshot, available: number): string {
+export function tally({ expected, subject: { slot = 'cluster' } }: Snapshot, available: number): string {
   const number = expected === undefined ? available : `${available} of ${expected}`;
-  return `${number} ${(expected ?? available) === 1 ? 'cluster' : 'clusters'} available`;
+  return `${number} ${(expected ?? available) === 1 ? slot : `${slot}s`} available`;
 }
 
 /** "web has 2 of 3 clusters available (west-1 is leaving)" */

@@ -42,7 +42,7 @@ export function headroomOf(snapshot: Snapshot, budgets: readonly Budget[], nowMs
     }
     if (refusal) continue;
     trial = reserve(trial, { holder: target, target, verdict: { code: 'WithinBudget', message: '' } }, nowMs);
-    allowed++;
+    if (++allowed === snapshot.subject.headroomUpTo) break;
   }
   return allowed > 0 ? { allowed } : { allowed, refusal: first };
 }
@@ -90,8 +90,9 @@ export function faultOf(budget: Budget, nowMs: number): Refusal | undefined {
 function whyNever(snapshot: Snapshot, budget: Budget, mostCopies: number, nowMs: number): Refusal | undefined {
   const required = requiredBy(budget.rules, snapshot.expected);
   const title = titleOf(budget);
-  if (typeof required !== 'number') {
-    return { code: 'BudgetMisconfigured', message: `${title}, which guards ${snapshot.name}, ${required.fault}` };
+  const unfit = budget.fault ?? (typeof required === 'number' ? undefined : required.fault);
+  if (unfit !== undefined || typeof required !== 'number') {
+    return { code: 'BudgetMisconfigured', message: `${title}, which guards ${snapshot.name}, ${unfit ?? ''}` };
   }
   const fault = faultOf(budget, nowMs);
   if (fault) return fault;

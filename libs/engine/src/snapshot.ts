@@ -4,7 +4,7 @@ import type { Labels } from '#api/object';
 
 export type Health = 'Healthy' | 'Unhealthy' | 'Silent' | 'Leaving' | 'Gone';
 
-/** One thing that can be disrupted. The rules do not know whether it is a binding or a whole cluster. */
+/** One thing that can be disrupted. The rules do not know whether it is a binding, a whole cluster or a pod. */
 export interface Copy {
   readonly name: string;
   readonly uid: string;
@@ -35,6 +35,8 @@ export interface Budget {
   readonly rules: BudgetRules;
   /** KubeFleet's controller must agree as well. */
   readonly fromKubeFleet?: boolean;
+  /** Why its limits cannot be applied to these copies, completing "the budget …". */
+  readonly fault?: string;
 }
 
 /** The words in which messages speak of a kind of copy. */
@@ -45,6 +47,10 @@ export interface Subject {
   readonly going: string;
   /** Whether a copy that went can be made up for elsewhere, or must itself come back. */
   readonly replaceable: boolean;
+  /** What a slot is. Default "cluster". */
+  readonly slot?: string;
+  /** Where copies come in thousands, headroom by zone or partition is counted only this far. */
+  readonly headroomUpTo?: number;
 }
 
 /** All that a decision may look at. Never changed once made, so what is derived from it can be kept. */
@@ -56,11 +62,15 @@ export interface Snapshot {
   /** Unset where there is no target number of copies. */
   readonly expected?: number;
   readonly copies: readonly Copy[];
+  /** How many of the expected are in places that cannot be seen, and so are not among the copies. */
+  readonly unseen?: number;
   /** Every budget that selects it, fallbacks included. */
   readonly budgets: readonly Budget[];
   readonly ledger: LedgerEntries;
   /** Undefined for a slot that has left the fleet. */
   readonly labelsOf: (slot: string) => Labels | undefined;
+  /** Words for a topology key that is not a label of the slot itself. */
+  readonly groupingOf?: (topologyKey: string) => { by: string; fix: string } | undefined;
 }
 
 export function isDead(host: Health): boolean {

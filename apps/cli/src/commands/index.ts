@@ -26,5 +26,10 @@ export const COMMANDS: readonly Entry[] = [
   { name: 'demo', summary: 'Watch unmoor at work on a simulated fleet', load: () => import('./demo.js') },
   { name: 'serve', summary: 'Run a hub', load: () => import('./serve.js') },
   { name: 'crds', summary: 'Print the CustomResourceDefinitions', load: () => import('./crds.js') },
+  {
+    name: 'webhook-config',
+    summary: "Print the webhook that guards a member's pods",
+    load: () => import('./webhook-config.js'),
+  },
   { name: 'completion', summary: 'Print a completion script for your shell', load: () => import('./completion.js') },
 ];

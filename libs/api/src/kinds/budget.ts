@@ -19,7 +19,7 @@ import { Condition } from './condition.js';
 import { HealthGate, type ValueSource } from './health-gate.js';
 import { LabelSelector } from './label-selector.js';
 
-const UNHEALTHY_POLICIES = ['AllowFailed', 'IfHealthyBudget', 'AlwaysAllow'] as const;
+export const UNHEALTHY_POLICIES = ['AllowFailed', 'IfHealthyBudget', 'AlwaysAllow'] as const;
 
 /** What a budget asks, whatever it selects. */
 @Rules<BudgetRules>(atLeastOne('minAvailable', 'maxUnavailable', 'zones', 'partitions', 'healthGate', 'windows'))
@@ -44,7 +44,11 @@ export class BudgetSpec extends BudgetRules {
 }
 
 /** A rule for both places where a health gate reads a secret value. */
-function gateSources(message: string, cel: string, holds: (source: ValueSource) => boolean): CrossRule<BudgetSpec> {
+function gateSources(
+  message: string,
+  cel: string,
+  holds: (source: ValueSource) => boolean,
+): CrossRule<{ healthGate?: HealthGate }> {
   const each = ['authorization', 'ca'].map((name) => {
     const path = `self.healthGate.http.${name}`;
     return `(!has(${path}) || ${cel.replaceAll('source', path)})`;
@@ -56,17 +60,19 @@ function gateSources(message: string, cel: string, holds: (source: ValueSource) 
   };
 }
 
+export const SECRETS_NEED_NAMESPACES = gateSources(
+  'healthGate: each secretRef needs a namespace',
+  '!has(source.secretRef) || has(source.secretRef.__namespace__)',
+  ({ secretRef }) => !secretRef || secretRef.namespace !== undefined,
+);
+
 @Rules<ClusterBudgetSpec>(
   {
     cel: '!has(self.placementNamespace) || has(self.placementName)',
     message: 'placementNamespace goes with placementName, not with placementSelector',
     holds: (spec) => spec.placementNamespace === undefined || spec.placementName !== undefined,
   },
-  gateSources(
-    'healthGate: each secretRef needs a namespace',
-    '!has(source.secretRef) || has(source.secretRef.__namespace__)',
-    ({ secretRef }) => !secretRef || secretRef.namespace !== undefined,
-  ),
+  SECRETS_NEED_NAMESPACES,
 )
 export class ClusterBudgetSpec extends BudgetSpec {}
 

@@ -1,6 +1,6 @@
 import type { Labels, Manifest } from '../object.js';
 import { Flag, Int, Nested, NestedList, REQUIRED, Text, TextList, TextMap, Time } from '../schema/fields.js';
-import { LABEL_VALUE, PROSE } from '../schema/formats.js';
+import { LABEL_VALUE, PROSE, upTo } from '../schema/formats.js';
 import { Claim, Explanation } from './eviction.js';
 
 class Holder {
@@ -40,7 +40,35 @@ export class LedgerEntries {
   @Time("What a health gate's settleSeconds runs from.") quietSince?: string;
 }
 
+/** A member deletes an evicted pod by name, so whichever pod has the name is at risk for a while. */
+export class Hold {
+  @Text('The pod, as cluster/name.', PROSE, REQUIRED) slot!: string;
+  @Text('The UID of the pod that was judged.', PROSE, REQUIRED) uid!: string;
+  @Time('When its eviction was first admitted.', REQUIRED) since!: string;
+  @Time('When the last admitted request can no longer land.', REQUIRED) until!: string;
+}
+
+export class PodOwner {
+  @Text('Its API version.', PROSE, REQUIRED) apiVersion!: string;
+  @Text('Its kind.', PROSE, REQUIRED) kind!: string;
+  @Text('Its name.', PROSE, REQUIRED) name!: string;
+  @Int('How many pods it should have.', REQUIRED) replicas!: number;
+}
+
+export class KnownMember {
+  @Text('The member cluster.', PROSE, REQUIRED) cluster!: string;
+  @NestedList('What owns the selected pods there.', PodOwner, REQUIRED) owners!: PodOwner[];
+}
+
+export class PodEntries {
+  @Text('The namespace and selector that the members were counted by.', upTo(2 ** 20)) scope?: string;
+  @NestedList('Pod names that an admitted eviction may still delete.', Hold) holds?: Hold[];
+  @NestedList('Each member as it was last seen, so that expected never shrinks by absence.', KnownMember)
+  members?: KnownMember[];
+}
+
 export class LedgerSpec extends LedgerEntries {
+  @Nested('Only in the ledger of a FleetPodDisruptionBudget.', PodEntries) pods?: PodEntries;
   @Text('The placement, as name or namespace/name.') placement?: string;
   @Int('Raised by every write, so that every write changes the version.', REQUIRED) counter!: number;
 }

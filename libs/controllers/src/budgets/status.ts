@@ -15,7 +15,7 @@ import { memberBudgetOutlook, type MemberBudget } from '#fleet/member-budgets';
 const MAX_BLOCKED = 20;
 
 /** The conditions that every kind of budget has. `outlooks` are tightest first. */
-function findingsOf(budget: Budget, selects: Finding, outlooks: readonly Outlook[], nowMs: number): Finding[] {
+export function findingsOf(budget: Budget, selects: Finding, outlooks: readonly Outlook[], nowMs: number): Finding[] {
   const nevers = [faultOf(budget, nowMs), ...outlooks.map(({ never }) => never)].flatMap((never) => never ?? []);
   const finding = (type: string, refusal: Refusal | undefined, reason: string, message: string): Finding =>
     refusal
@@ -42,7 +42,7 @@ function findingsOf(budget: Budget, selects: Finding, outlooks: readonly Outlook
   ];
 }
 
-function numbersOf(
+export function numbersOf(
   outlook: Outlook | undefined,
 ): Pick<BudgetStatus, 'expected' | 'available' | 'required' | 'disruptionsAllowed'> {
   const { expected, available, required } = outlook?.standing ?? {};

@@ -1,10 +1,13 @@
 import type { Diagnosis } from '#api/assessment';
 import { ApiError, unless } from '#api/errors';
 import type { HistoryPage, HistoryQuery } from '#api/history';
-import { EVICTION, MEMBER_BUDGET, type Kind } from '#api/kind';
+import { EVICTION, MEMBER_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import type { DrainSpec } from '#api/kinds/drain';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
 import type { Plan } from '#api/plan';
+import { compareText } from '#api/words';
+import type { PodBudget } from '#fleet/pods/budget';
+import { diagnosePodBudget } from '#fleet/pods/doctor';
 import { diagnose } from '#fleet/doctor';
 import type { Fleet } from '#fleet/fleet';
 import { KUBEFLEET_EVICTION, MEMBER } from '#fleet/kinds';
@@ -110,6 +113,9 @@ export class Desk implements Hub {
     const found = diagnose(await this.parts.fleet(), this.parts.now());
     const seesMemberBudgets = await may(this.caller, { verb: 'list', kind: MEMBER_BUDGET });
     const rivals = (await unless(this.rivalAnswers(), 'Forbidden', 'NotInstalled')) ?? [];
+    const podBudgets = (await unless(everyOf(this, [POD_BUDGET]), 'Forbidden', 'NotInstalled')) ?? [];
+    found.push(...(podBudgets as PodBudget[]).flatMap(diagnosePodBudget));
+    found.sort((a, b) => compareText(a.severity, b.severity));
     return [...found.filter(({ kind }) => seesMemberBudgets || kind !== MEMBER_BUDGET.kind), ...rivals];
   }
 

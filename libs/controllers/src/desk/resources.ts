@@ -8,6 +8,7 @@ import {
   LEDGER,
   MEMBER_BUDGET,
   NAMESPACED_BUDGET,
+  POD_BUDGET,
   SECRET,
   type Kind,
 } from '#api/kind';
@@ -47,6 +48,7 @@ export const RESOURCES: readonly Resource[] = [
   { name: 'budgets', kinds: [BUDGET, NAMESPACED_BUDGET], role: 'rule' },
   { name: 'drains', kinds: [DRAIN], role: 'request' },
   { name: 'member-budgets', kinds: [MEMBER_BUDGET], role: 'rule' },
+  { name: 'pod-budgets', kinds: [POD_BUDGET], role: 'rule' },
   { name: 'clusters', kinds: [MEMBER], role: 'fleet', assessed: true },
   { name: 'placements', kinds: [PLACEMENT, NAMESPACED_PLACEMENT], role: 'fleet', assessed: true },
   {

@@ -1,5 +1,5 @@
 import { unless } from '#api/errors';
-import { BUDGET, GROUP, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import { BUDGET, GROUP, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import type { Claim } from '#api/kinds/eviction';
 import type { ObjectRef, Stored } from '#api/object';
 import type { Store } from '#store/port';
@@ -11,7 +11,7 @@ const FENCE_ANNOTATION = `${GROUP}/fence`;
 /** Changes an object's version and nothing that matters. */
 export function touch(store: Store, runtime: Runtime, kind: Kind, ref: ObjectRef): Promise<Stored> {
   // Budgets belong to users, so only their status is ours to write.
-  return [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET].some((budget) => budget === kind)
+  return [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET, POD_BUDGET].some((budget) => budget === kind)
     ? store.patch(kind, ref, { status: { barrier: nonce(runtime) } }, 'status')
     : store.patch(kind, ref, { metadata: { annotations: { [BARRIER_ANNOTATION]: nonce(runtime) } } });
 }

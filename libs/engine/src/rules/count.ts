@@ -6,6 +6,7 @@ import { misconfigured, type Rule } from './rule.js';
 /** Enough copies must stay. A target that is not available takes none away. */
 export const keepsCount: Rule = (question) => {
   const { snapshot, budget, census, target } = question;
+  if (budget.fault) return misconfigured(question, budget.fault);
   const required = requiredBy(budget.rules, snapshot.expected);
   if (typeof required !== 'number') return misconfigured(question, required.fault);
 

@@ -13,11 +13,15 @@ export function locate(question: Question, track: string): Refusal | (Spread & {
 
   const slots = spread.unlabelled.length > 0 ? spread.unlabelled : [target.slot];
   const names = slots.map((slot) => (snapshot.labelsOf(slot) ? slot : `${slot} (no longer a member)`));
+  const [key, { slot = 'cluster' }] = [topologyKeyOf(track), snapshot.subject];
+  const { by, fix } = snapshot.groupingOf?.(key) ?? {
+    by: `the label ${key}`,
+    fix: names.length === 1 ? `label that ${slot}` : `label those ${slot}s`,
+  };
+  const lack = names.length === 1 ? 'lacks' : 'lack';
   return {
     code: 'TopologyUnknown',
-    message:
-      `${titleOf(budget)} groups ${snapshot.name} by the label ${topologyKeyOf(track)}, which ${listOf(names)} ` +
-      (names.length === 1 ? 'lacks; label that cluster' : 'lack; label those clusters'),
+    message: `${titleOf(budget)} groups ${snapshot.name} by ${by}, which ${listOf(names)} ${lack}; ${fix}`,
   };
 }
 

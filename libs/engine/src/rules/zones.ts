@@ -24,13 +24,13 @@ export const keepsZones: Rule = (question) => {
   const disrupted = others.filter(({ down }) => down.size > 0);
   if (disrupted.length > 0) {
     const zones = listOf(disrupted.map((zone) => `${downIn(question, zone)} in zone ${zone.name}`));
-    const wayOut = wayBack(question, disrupted, 'those copies must come back or be replaced');
+    const wayOut = wayBack(question, disrupted, `those ${subject.many} must come back or be replaced`);
     return refuse(
       `${name} has ${zones}, and ${title} disrupts one zone at a time; before zone ${own.name} starts, ${wayOut}`,
     );
   }
   if (shortfall > 0) {
-    const missing = `${name} is missing ${shortfall} of its ${snapshot.expected ?? 0} copies`;
+    const missing = `${name} is missing ${shortfall} of its ${snapshot.expected ?? 0} ${subject.many}`;
     return refuse(
       `${missing}, which ${title} counts as another disrupted zone; they must be placed and become available`,
     );

@@ -11,6 +11,8 @@ export interface Target {
   kubeconfig?: string;
   context?: string;
   inCluster?: boolean;
+  /** A kubeconfig that is already parsed. `kubeconfig` then only names it in messages. */
+  document?: Record<string, unknown>;
 }
 
 type Fields = Record<string, unknown>;
@@ -22,7 +24,7 @@ function invalid(message: string): ApiError {
 }
 
 /** Reads only what the target names: a default kubeconfig could point at production. */
-export async function loadKubeConfig({ kubeconfig, context, inCluster }: Target): Promise<KubeConfig> {
+export async function loadKubeConfig({ kubeconfig, context, inCluster, document }: Target): Promise<KubeConfig> {
   const config = new KubeConfig();
   if (inCluster) {
     if (kubeconfig ?? context) throw invalid('give --in-cluster or --kubeconfig and --context, not both');
@@ -34,7 +36,9 @@ export async function loadKubeConfig({ kubeconfig, context, inCluster }: Target)
   }
   if (!kubeconfig) throw invalid('name the Kubernetes hub with --kubeconfig FILE or --in-cluster');
   const paths = kubeconfig.split(delimiter).filter(Boolean);
-  const files = await Promise.all(paths.map((path) => readKubeconfig(path, paths.length > 1)));
+  const files = document
+    ? [{ path: kubeconfig, fields: document }]
+    : await Promise.all(paths.map((path) => readKubeconfig(path, paths.length > 1)));
 
   const pick = (part: 'context' | 'cluster' | 'user', name: unknown): Fields => {
     const entries = files.flatMap((file) => entriesOf(file, part));

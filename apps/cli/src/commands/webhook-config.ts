@@ -1,0 +1,133 @@
+import { X509Certificate } from 'node:crypto';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { ApiError } from '#api/errors';
+import { GROUP, POD_BUDGET } from '#api/kind';
+import { matcherOf, NAME, NAMESPACE, type Format } from '#api/schema/formats';
+import { selects } from '#api/selector';
+import type { Hub } from '#controllers/desk/hub';
+import { toYaml } from '#controllers/desk/snapshot';
+import { MEMBER } from '#fleet/kinds';
+import { readFlagFile } from '#hub/flag-file';
+import { pathOf, readSecrets } from '#hub/webhook/credential';
+import { listAll } from '#store/port';
+import { nonEmpty } from '../arguments.js';
+import { withHub } from '../connection/connect.js';
+import { addConnectionOptions } from '../connection/options.js';
+import { examples } from '../invocation.js';
+import { note, printRaw } from '../output/terminal.js';
+
+interface Flags {
+  url: string;
+  webhookSecret: string;
+  ca?: string;
+  namespace?: string[];
+  hubNamespace: string;
+  failurePolicy: 'Fail' | 'Ignore';
+}
+
+function formatted(format: Format): (text: string) => string {
+  return (text) => {
+    if (matcherOf(format)(text)) return text;
+    throw new InvalidArgumentError(`Write ${format.expected}.`);
+  };
+}
+
+function origin(text: string): string {
+  if (/^https:\/\/[^/?#@]+\/?$/.test(text) && URL.canParse(text)) return new URL(text).origin;
+  throw new InvalidArgumentError('Write https://HOST:PORT, with nothing after it.');
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<cluster>', 'the member, as the hub names it', formatted(NAME))
+    .requiredOption('--url <url>', "where that member's API server reaches the hub's --webhook-port", origin)
+    .requiredOption('--webhook-secret <file>', 'the same as the hub has', nonEmpty)
+    .option('--ca <file>', "the PEM authority of the hub's --webhook-cert (default: the member's own roots)", nonEmpty)
+    .option(
+      '-n, --namespace <name>',
+      'guard this namespace; repeatable (default: ask the hub which its budgets name)',
+      (text, earlier: string[] = []) => [...earlier, formatted(NAMESPACE)(text)],
+    )
+    .option(
+      '--hub-namespace <name>',
+      "where the hub's own pods run, which is never guarded",
+      formatted(NAMESPACE),
+      'unmoor-system',
+    )
+    .addOption(
+      new Option('--failure-policy <policy>', 'while the hub is down, Ignore lets every eviction through')
+        .choices(['Fail', 'Ignore'])
+        .default('Fail'),
+    );
+  addConnectionOptions(command)
+    .addHelpText(
+      'after',
+      examples(
+        'unmoor webhook-config east-1 --url https://hub:8443 --webhook-secret secret --ca tls.crt | kubectl --context east-1 apply -f -',
+      ),
+    )
+    .action(async (cluster: string, flags: Flags) => {
+      const [secret] = await readSecrets(flags.webhookSecret);
+      const caBundle = flags.ca && (await authorityIn(flags.ca));
+      let named = flags.namespace ?? [];
+      if (!flags.namespace) await withHub(command, async (hub) => void (named = await namespacesOf(hub, cluster)));
+      if (named.includes(flags.hubNamespace))
+        note(`${flags.hubNamespace} is left out: a hub that is down must not block its own pods.`);
+      const namespaces = [...new Set(named)].filter((name) => name !== flags.hubNamespace).sort();
+      if (namespaces.length === 0)
+        throw new ApiError(
+          'Invalid',
+          `there is no namespace to guard in ${cluster}; apply a ${POD_BUDGET.kind} that selects it, or give --namespace`,
+        );
+      await printRaw(
+        toYaml(
+          configurationOf({ url: flags.url + pathOf(secret, cluster), caBundle }, namespaces, flags.failurePolicy),
+        ),
+      );
+    });
+}
+
+/** Only the certificates, since a PEM file may hold a key as well. */
+async function authorityIn(path: string): Promise<string> {
+  const blocks = (await readFlagFile('--ca', path))
+    .toString()
+    .match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  if (!blocks) throw new ApiError('Invalid', `--ca ${path} holds no PEM certificate`);
+  return Buffer.from(blocks.map((block) => new X509Certificate(block).toString()).join('')).toString('base64');
+}
+
+async function namespacesOf(hub: Hub, cluster: string): Promise<string[]> {
+  const [budgets, member] = await Promise.all([listAll(hub, POD_BUDGET), hub.get(MEMBER, { name: cluster })]);
+  return budgets
+    .filter(({ spec }) => selects(spec.clusterSelector, member?.metadata.labels))
+    .map(({ spec }) => spec.namespace);
+}
+
+function configurationOf(clientConfig: object, namespaces: string[], failurePolicy: string): object {
+  const webhook = {
+    name: `pods.${GROUP}`,
+    clientConfig,
+    rules: [
+      {
+        apiGroups: [''],
+        apiVersions: ['v1'],
+        resources: ['pods/eviction'],
+        operations: ['CREATE'],
+        scope: 'Namespaced',
+      },
+    ],
+    namespaceSelector: {
+      matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: namespaces }],
+    },
+    failurePolicy,
+    sideEffects: 'NoneOnDryRun',
+    timeoutSeconds: 10,
+    admissionReviewVersions: ['v1'],
+  };
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name: 'unmoor' },
+    webhooks: [webhook],
+  };
+}

@@ -1,0 +1,30 @@
+# Apply in each member cluster: the account through which the hub counts pods. It can change nothing.
+apiVersion: v1
+kind: Namespace
+metadata: { name: unmoor-system }
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: unmoor-reader, namespace: unmoor-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: unmoor-reader }
+rules:
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, watch]
+  # To find a pod's Deployment.
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [get]
+  - apiGroups: ['*']
+    resources: ['*/scale']
+    verbs: [get]
+---
+# A RoleBinding in each guarded namespace will do in its place.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: unmoor-reader }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unmoor-reader }
+subjects: [{ kind: ServiceAccount, name: unmoor-reader, namespace: unmoor-system }]

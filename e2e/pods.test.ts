@@ -1,0 +1,197 @@
+// The webhook of an embedded hub, called as an API server would, with small stand-ins for the members' API servers.
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { request } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { pathOf } from '#hub/webhook/credential';
+import { podBudget } from './pods/member.js';
+import { selfSigned } from './support/certificate.js';
+import { useCli, yamlOf, type ServedHub } from './support/cli.js';
+import { freePort } from './support/daemon.js';
+import { eventually } from './support/eventually.js';
+import { health, startGateServer } from './support/gate-server.js';
+import { member } from './support/objects.js';
+
+const SECRET = 's'.repeat(32);
+const cli = useCli();
+const podOf = (name: string) => ({
+  metadata: { name, uid: name, resourceVersion: '1', creationTimestamp: '2020-01-01T00:00:00Z', labels: { app: 'db' } },
+  status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+});
+/** Every namespace has the same three pods, with no owner. Under /hung, nothing is ever answered. */
+const members = createServer(({ url = '' }, response) => {
+  if (url.startsWith('/hung') || url.includes('watch=true')) return;
+  const name = /pods\/([\w-]+)$/.exec(url)?.[1];
+  response.end(
+    JSON.stringify(name ? podOf(name) : { metadata: { resourceVersion: '1' }, items: ['p0', 'p1', 'p2'].map(podOf) }),
+  );
+});
+const kubeconfigOf = (name: string, server: string, user: object = {}) =>
+  JSON.stringify({
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    clusters: [{ name, cluster: { server } }],
+    users: [{ name, user }],
+  });
+const only = (name: string) => ({ clusterSelector: { matchLabels: { name } } });
+
+let [hub, port, ca] = [undefined as unknown as ServedHub, 0, ''];
+let gate: Awaited<ReturnType<typeof startGateServer>>;
+const put = async (...objects: object[]) =>
+  expect(await hub.rest('POST', 'apply', yamlOf(...objects))).toMatchObject({ status: 200 });
+
+function call(path: string, body: string) {
+  return new Promise<{ status?: number; body: any }>((resolve, reject) => {
+    request({ host: '127.0.0.1', port, path, ca, method: 'POST', agent: false }, (response) => {
+      text(response).then((raw) => resolve({ status: response.statusCode, body: JSON.parse(raw) }), reject);
+    })
+      .on('error', reject)
+      .end(body);
+  });
+}
+const reviewOf = (namespace: string, name: string, dryRun = false) =>
+  JSON.stringify({
+    request: { uid: 'u', namespace, name, dryRun, resource: { resource: 'pods' }, subResource: 'eviction' },
+  });
+async function evict(namespace: string, name: string, { cluster = 'a', dryRun = false, query = '' } = {}) {
+  const { response } = (await call(pathOf(SECRET, cluster) + query, reviewOf(namespace, name, dryRun))).body;
+  return response.allowed ? `admitted${response.warnings ?? ''}` : `${response.status.code} ${response.status.message}`;
+}
+
+beforeAll(async () => {
+  await once(members.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(members.address() as AddressInfo).port}`;
+  const tls = await selfSigned();
+  [port, ca, gate] = [await freePort(), tls.cert, await startGateServer()];
+  const files = { cert: tls.cert, key: tls.key, secret: `${'n'.repeat(32)}\n${SECRET}\n` };
+  hub = await cli.serve(
+    ...[
+      '--database',
+      ':memory:',
+      '--log-level',
+      'debug',
+      '--health-gate-allow',
+      gate.host,
+      '--webhook-port',
+      `${port}`,
+    ],
+    ...['--member-kubeconfig', cli.write('members', kubeconfigOf('a', url)), '--member-secrets', 'members'],
+    ...Object.entries(files).flatMap(([name, content]) => [`--webhook-${name}`, cli.write(name, content)]),
+  );
+  const kubeconfigs = {
+    hung: kubeconfigOf('hung', `${url}/hung`),
+    plugin: kubeconfigOf('plugin', url.replace('http', 'https'), {
+      exec: { command: 'touch', args: [join(cli.home, 'ran')] },
+    }),
+    file: kubeconfigOf('file', url.replace('http', 'https'), { tokenFile: join(cli.home, 'secret') }),
+  };
+  await put(
+    ['a', ...Object.keys(kubeconfigs)].map((name) => member(name, { labels: { name } })),
+    Object.entries(kubeconfigs).map(([name, kubeconfig]) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name, namespace: 'members', labels: { 'unmoor.dev/member': '' } },
+      stringData: { kubeconfig },
+    })),
+  );
+});
+
+afterAll(() => {
+  gate.stop();
+  members.close().closeAllConnections();
+});
+
+test('only a path made for the member is answered, and none is logged', async () => {
+  const [own, review] = [pathOf(SECRET, 'a'), reviewOf('open', 'p0')];
+  expect(await call(own, review)).toMatchObject({ status: 200, body: { response: { uid: 'u', allowed: true } } });
+  for (const path of ['/', own.replace('/a/', '/b/'), pathOf('x'.repeat(32), 'a')])
+    expect((await call(path, review)).status).toBe(401);
+  for (const body of ['{', '{}', reviewOf('open', '../p0')]) expect((await call(own, body)).status).toBe(422);
+  expect(hub.seen.stderr).not.toContain(own.slice(-64));
+});
+
+test('all budgets must agree, one that only warns does not stop it, and a refusal reserves nothing', async () => {
+  const both = { ...only('a'), namespace: 'both' };
+  await put(podBudget('loose', { ...both, minAvailable: 1 }), podBudget('tight', { ...both, minAvailable: 2 }));
+  const answers = await Promise.all(['p0', 'p1', 'p2'].map((name) => evict('both', name)));
+  const refused = expect.stringMatching(/^429 BudgetExhausted: .*budget tight requires 2/);
+  expect(answers.toSorted()).toEqual([refused, refused, 'admitted']);
+  await put(podBudget('tight', { ...both, minAvailable: 2, enforcement: 'Warn' }));
+  expect(await evict('both', `p${answers.findIndex((answer) => answer !== 'admitted')}`)).toMatch(
+    /^admitted.*tight requires 2/,
+  );
+
+  await hub.rest('DELETE', 'pod-budgets/loose');
+  await eventually(async () => expect((await hub.rest('GET', 'ledgers')).body.items).toHaveLength(1));
+});
+
+test('windows and health gates apply, and one reading admits one pod', async () => {
+  const never = [{ schedule: '0 0 29 2 *', durationMinutes: 1 }];
+  await put(
+    podBudget('night', { ...only('a'), windows: never }),
+    podBudget('gated', { ...only('a'), healthGate: { http: { url: gate.url } } }),
+  );
+  expect(await evict('night', 'p0')).toMatch(/^429 OutsideWindow/);
+  gate.reply = health('yellow');
+  expect(await evict('gated', 'p0')).toMatch(/^429 HealthGateClosed: .*yellow/);
+  gate.reply = health('green');
+  expect(await evict('gated', 'p1', { dryRun: true })).toBe('admitted');
+  expect(await evict('gated', 'p0')).toBe('admitted');
+  expect(await evict('gated', 'p1')).toMatch(/^429 HealthGateClosed: .*still leaving a\/p0/);
+});
+
+test("a Secret's kubeconfig runs no plugin and reads no file, and a member that hangs gets a refusal in time", async () => {
+  await put(['plugin', 'file', 'hung'].map((name) => podBudget(name, { ...only(name), minAvailable: 1 })));
+  await eventually(async () =>
+    expect(await evict('plugin', 'p0', { cluster: 'plugin' })).toMatch(/^429 ViewStale: .*sets "exec"/),
+  );
+  await eventually(async () =>
+    expect(await evict('file', 'p0', { cluster: 'file' })).toMatch(/^429 ViewStale: .*sets "tokenFile"/),
+  );
+  expect(existsSync(join(cli.home, 'ran'))).toBe(false);
+  expect(await evict('hung', 'p0', { cluster: 'hung', query: '?timeout=1s' })).toMatch(/^429 ViewStale: .*within 0.8s/);
+});
+
+test('the example applies, and a bad expression is refused', async () => {
+  expect(
+    await hub.run(['apply', '-f', fileURLToPath(new URL('../examples/pods.yaml', import.meta.url))]),
+  ).toMatchObject({ code: 0 });
+  for (const [podNameRegex, cause] of [
+    ['(a)\\1', 'not an RE2'],
+    ['db-[0-9]+', 'exactly one capturing group'],
+  ]) {
+    const { status, body } = await hub.rest('POST', 'pod-budgets', podBudget('bad', { partitions: { podNameRegex } }));
+    expect([status, body.detail]).toEqual([422, expect.stringContaining(cause!)]);
+  }
+});
+
+test("webhook-config guards the budgets' namespaces, and never the hub's own", async () => {
+  await put(
+    podBudget('unmoor-system', { minAvailable: 1 }),
+    podBudget('shop', { minAvailable: 1 }),
+    podBudget('elsewhere', { ...only('b'), minAvailable: 1 }),
+  );
+  const { stdout } = await hub.run([
+    'webhook-config',
+    'a',
+    '--url',
+    'https://hub:8443',
+    '--webhook-secret',
+    'secret',
+    '--failure-policy',
+    'Ignore',
+  ]);
+  const [{ clientConfig, namespaceSelector, failurePolicy }] = parse(stdout).webhooks;
+  expect([clientConfig.url, failurePolicy]).toEqual([`https://hub:8443${pathOf('n'.repeat(32), 'a')}`, 'Ignore']);
+  expect(
+    namespaceSelector.matchExpressions[0].values.filter((name) =>
+      ['unmoor-system', 'shop', 'elsewhere'].includes(name),
+    ),
+  ).toEqual(['shop']);
+});

@@ -1,0 +1,103 @@
+import { LRUCache } from 'lru-cache';
+import { unless } from '#api/errors';
+import type { Kind } from '#api/kind';
+import type { LabelSelector } from '#api/kinds/label-selector';
+import { controllerOf, readPod, type OwnerRef, type Pod, type PodFacts } from '#fleet/pods/pod';
+import type { KubernetesStore } from '#store/kubernetes/store';
+import { pagesOf } from '#store/port';
+import type { Runtime } from '../runtime.js';
+import { Mirror } from '../view/mirror.js';
+import type { Member, Scale, WatchedPods } from './member.js';
+
+const POD: Kind<Pod> = { kind: 'Pod', apiVersion: 'v1', plural: 'pods', namespaced: true };
+const REPLICA_SET: Kind = { kind: 'ReplicaSet', apiVersion: 'apps/v1', plural: 'replicasets', namespaced: true };
+
+/** An owner reference is anyone's text, and goes into a path. */
+const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/;
+const OWNER_NAME = /^[a-zA-Z0-9][-\w.:]*$/;
+const CACHE = { max: 10_000, ttl: 60_000 };
+
+interface Discovery {
+  resources: { name: string; kind: string; namespaced: boolean }[];
+}
+
+export class KubernetesMember implements Member {
+  private readonly discoveries = new LRUCache<string, Discovery>(CACHE);
+  private readonly scalers = new LRUCache<string, OwnerRef>(CACHE);
+
+  constructor(
+    readonly store: KubernetesStore,
+    private readonly runtime: Runtime,
+  ) {}
+
+  async pod(namespace: string, name: string): Promise<PodFacts | undefined> {
+    const pod = await this.store.get(POD, { namespace, name });
+    return pod && readPod(pod);
+  }
+
+  async pods(namespace: string, selector: LabelSelector, most: number): Promise<PodFacts[]> {
+    const pods: PodFacts[] = [];
+    for await (const { items } of pagesOf(this.store, POD, { namespace, selector }))
+      if (pods.push(...items.map(readPod)) > most) break;
+    return pods;
+  }
+
+  async scalerOf(namespace: string, controller: OwnerRef): Promise<OwnerRef> {
+    if (controller.kind !== REPLICA_SET.kind || controller.apiVersion !== REPLICA_SET.apiVersion) return controller;
+    const key = `${namespace}/${controller.name}`;
+    const known = this.scalers.get(key);
+    if (known) return known;
+    const replicaSet = await this.store.get(REPLICA_SET, { namespace, name: controller.name });
+    const parent = replicaSet && controllerOf(replicaSet);
+    const scaler = parent && (await this.scalePathOf(namespace, parent)) ? parent : controller;
+    if (replicaSet) this.scalers.set(key, scaler);
+    return scaler;
+  }
+
+  async scaleOf(namespace: string, owner: OwnerRef): Promise<Scale | undefined> {
+    const path = await this.scalePathOf(namespace, owner);
+    if (!path) return undefined;
+    type Reply = { spec?: { replicas?: number }; status?: { selector?: string } };
+    const scale = await unless(this.store.request<Reply>('GET', path), 'NotFound');
+    return scale && { replicas: scale.spec?.replicas ?? 0, selector: scale.status?.selector };
+  }
+
+  watch(namespace: string, changed: () => void, signal: AbortSignal): WatchedPods {
+    const pods = new Map<string, PodFacts>();
+    // The store watches whole collections, so this names the namespace's own as one.
+    const kind: Kind = { ...POD, plural: `namespaces/${namespace}/pods`, namespaced: false };
+    const mirror = new Mirror(kind, this.store, this.runtime, {
+      saw: () => undefined,
+      set: ({ name }, pod) => {
+        if (pod) pods.set(name, readPod(pod as Parameters<typeof readPod>[0]));
+        else pods.delete(name);
+        changed();
+      },
+    });
+    void mirror.run(signal);
+    return {
+      pods,
+      get synced() {
+        return mirror.synced;
+      },
+      get problem() {
+        return mirror.problem;
+      },
+    };
+  }
+
+  private async scalePathOf(namespace: string, { apiVersion, kind, name }: OwnerRef): Promise<string | undefined> {
+    if (!API_VERSION.test(apiVersion) || !OWNER_NAME.test(name)) return undefined;
+    const root = `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
+    const resourceIn = (discovery?: Discovery): Discovery['resources'][number] | undefined =>
+      discovery?.resources.find((each) => each.kind === kind && !each.name.includes('/'));
+    let discovery = this.discoveries.get(root);
+    if (!resourceIn(discovery)) {
+      discovery = await unless(this.store.request<Discovery>('GET', root), 'NotInstalled');
+      this.discoveries.set(root, discovery);
+    }
+    const resource = resourceIn(discovery);
+    if (!resource || !discovery?.resources.some((each) => each.name === `${resource.name}/scale`)) return undefined;
+    return `${root}${resource.namespaced ? `/namespaces/${namespace}` : ''}/${resource.name}/${name}/scale`;
+  }
+}

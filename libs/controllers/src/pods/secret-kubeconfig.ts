@@ -1,0 +1,38 @@
+import { parseDocument } from 'yaml';
+import { ApiError } from '#api/errors';
+import type { Secret } from '#api/kind';
+import { isRecord, labelOf } from '#api/object';
+
+/** Anything else could run a plugin or read a file on the hub, for whoever may write the Secret. */
+const ALLOWED = {
+  cluster: [
+    'server',
+    'certificate-authority-data',
+    'tls-server-name',
+    'insecure-skip-tls-verify',
+    'disable-compression',
+    'extensions',
+  ],
+  user: ['token', 'client-certificate-data', 'client-key-data', 'extensions'],
+};
+
+export function kubeconfigTextOf({ data, stringData }: Secret): string {
+  return labelOf(stringData, 'kubeconfig') ?? Buffer.from(labelOf(data, 'kubeconfig') ?? '', 'base64').toString();
+}
+
+/** No message thrown from here holds a value from the text. */
+export function selfContained(text: string, source: string): Record<string, unknown> {
+  const document = parseDocument(text, { uniqueKeys: false });
+  const fields: unknown = document.errors.length === 0 ? document.toJS() : undefined;
+  if (!isRecord(fields)) throw new ApiError('Invalid', `${source} needs a kubeconfig under the key "kubeconfig"`);
+  for (const [part, allowed] of Object.entries(ALLOWED)) {
+    const entries = fields[`${part}s`];
+    for (const entry of Array.isArray(entries) ? entries.filter(isRecord) : []) {
+      const other = Object.keys(isRecord(entry[part]) ? entry[part] : {}).find((field) => !allowed.includes(field));
+      if (other === undefined) continue;
+      const fix = 'a kubeconfig in a Secret may hold only a server, a token and certificates as data';
+      throw new ApiError('Invalid', `${source} sets ${JSON.stringify(other.slice(0, 40))} for a ${part}; ${fix}`);
+    }
+  }
+  return fields;
+}
