@@ -166,7 +166,7 @@ function drain(one: MemberCluster, ...more: string[]) {
     '--cache-dir',
     `${one.api.directory}/cache`,
     'drain',
-    '--timeout=80s',
+    '--timeout=150s',
     ...more,
   ];
   const child = execFile(binary('kubectl'), args, (error) => (seen.done = !error));
@@ -220,9 +220,11 @@ async function race(namespace: string, rounds: number) {
   }
 }
 
-test('a quorum loses one pod at a time: to three kubectl drains at once, and in 100 races', async () => {
-  await Promise.all([drainInTurn(), ...LANES.map((namespace) => race(namespace, 10))]);
-}, 240_000);
+test('three kubectl drains at once take a quorum in turn', drainInTurn, 180_000);
+
+test('in 100 races, a quorum loses one pod at a time', async () => {
+  await Promise.all(LANES.map((namespace) => race(namespace, 10)));
+}, 400_000);
 
 test('kubectl drain --dry-run=server is judged, and reserves nothing', async () => {
   await c.must('POST', '/api/v1/nodes', { metadata: { name: 'dry' } });

@@ -155,7 +155,7 @@ test("a Secret's kubeconfig runs no plugin and reads no file, and a member that 
     expect(await evict('file', 'p0', { cluster: 'file' })).toMatch(/^429 ViewStale: .*sets "tokenFile"/),
   );
   expect(existsSync(join(cli.home, 'ran'))).toBe(false);
-  expect(await evict('hung', 'p0', { cluster: 'hung', query: '?timeout=1s' })).toMatch(/^429 ViewStale: .*within 0.8s/);
+  expect(await evict('hung', 'p0', { cluster: 'hung', query: '?timeout=1s' })).toMatch(/^429 ViewStale: .*within 0.7s/);
 });
 
 test('the example applies, and a bad expression is refused', async () => {

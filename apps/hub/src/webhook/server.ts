@@ -15,7 +15,7 @@ const MAX_BODY_BYTES = 2 ** 20;
 const MAX_CONNECTIONS = 10_000;
 const DEFAULT_TIMEOUT_SECONDS = 10;
 /** The rest of the API server's timeout is for the network. */
-const SHARE_OF_TIMEOUT = 0.8;
+const SHARE_OF_TIMEOUT = 0.7;
 /** Over the API server's 90 seconds, so that it never writes to a connection as we close it. */
 const KEEP_ALIVE_MS = 120_000;
 
