@@ -41,7 +41,8 @@ const kubeconfigOf = (name: string, server: string, user: object = {}) =>
   });
 const only = (name: string) => ({ clusterSelector: { matchLabels: { name } } });
 
-let [hub, port, ca] = [undefined as unknown as ServedHub, 0, ''];
+let hub: ServedHub;
+let [port, ca] = [0, ''];
 let gate: Awaited<ReturnType<typeof startGateServer>>;
 const put = async (...objects: object[]) =>
   expect(await hub.rest('POST', 'apply', yamlOf(...objects))).toMatchObject({ status: 200 });

@@ -10,7 +10,7 @@ import { MEMBER } from '#fleet/kinds';
 import { readFlagFile } from '#hub/flag-file';
 import { pathOf, readSecrets } from '#hub/webhook/credential';
 import { listAll } from '#store/port';
-import { nonEmpty } from '../arguments.js';
+import { nonEmpty, repeated } from '../arguments.js';
 import { withHub } from '../connection/connect.js';
 import { addConnectionOptions } from '../connection/options.js';
 import { examples } from '../invocation.js';
@@ -46,7 +46,7 @@ export function define(command: Command): void {
     .option(
       '-n, --namespace <name>',
       'guard this namespace; repeatable (default: ask the hub which its budgets name)',
-      (text, earlier: string[] = []) => [...earlier, formatted(NAMESPACE)(text)],
+      (text, earlier?: string[]) => repeated(formatted(NAMESPACE)(text), earlier),
     )
     .option(
       '--hub-namespace <name>',
