@@ -14,7 +14,7 @@ const said = (pattern: RegExp) => expect.stringMatching(pattern);
 // The tests run in order: the first installs the CRDs.
 describe('on one API server', () => {
   const fixture = useStore({ crds: [] });
-  const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.kubeconfig, ...flags);
+  const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.hubKubeconfig, ...flags);
 
   test('a hub says which CRDs are missing, and is ready once they are installed', async () => {
     const hub = await serve();

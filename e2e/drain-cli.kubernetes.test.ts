@@ -7,7 +7,7 @@ import { useStore } from './support/stores.js';
 const said = (pattern: RegExp) => expect.stringMatching(pattern);
 const cli = useCli();
 const fixture = useStore();
-const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.kubeconfig, ...flags);
+const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.hubKubeconfig, ...flags);
 const run = (...args: string[]) => cli.run([...args, '--kubeconfig', fixture.api.kubeconfig]);
 
 test('with no hub running, drain says so and leaves nothing behind', async () => {

@@ -24,7 +24,7 @@ const said = (pattern: RegExp) => expect.stringMatching(pattern);
 const cli = useCli();
 // The tests run in order: the first installs the CRDs.
 const fixture = useStore({ crds: ['unmoor'] });
-const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.kubeconfig, ...flags);
+const serve = (...flags: string[]) => cli.serve('--kubeconfig', fixture.api.hubKubeconfig, ...flags);
 const run = (...args: string[]) => cli.run([...args, '--kubeconfig', fixture.api.kubeconfig]);
 
 const theirs = (placementName: string, clusterName: string): any => ({

@@ -118,6 +118,7 @@ export async function withContender<T>(
   measure: (evictions: Awaited<ReturnType<typeof follow>>, daemon: Daemon) => Promise<T>,
 ): Promise<T> {
   const warmUp = [placement('warm', pickN(1)), binding('warm', 'c1'), contender.budget('warm', { maxUnavailable: 1 })];
+  await rig.wipe();
   await rig.seed([...manifests, ...warmUp]);
   const daemon = await contender.launch(rig, rig.kubeconfigFor(slow));
   const evictions = await follow(rig, contender);
@@ -127,6 +128,5 @@ export async function withContender<T>(
     return await measure(evictions, daemon);
   } finally {
     await Promise.all([evictions.stop(), daemon.stop()]);
-    await rig.wipe();
   }
 }

@@ -46,9 +46,11 @@ console.log(
   `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}; Node ${process.version}; ${versions.join('; ')}; ${runs} runs\n`,
 );
 console.log('| Work | Figures: median (range) | Result | Target | |\n|---|---|---|---|---|');
-const rig = await startRig();
-try {
-  for (const name of names) for (const row of await BENCHMARKS[name]!(rig, runs)) console.log(lineOf(row));
-} finally {
-  await rig.stop();
+for (const name of names) {
+  const rig = await startRig();
+  try {
+    for (const row of await BENCHMARKS[name]!(rig, runs)) console.log(lineOf(row));
+  } finally {
+    await rig.stop();
+  }
 }

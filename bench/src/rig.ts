@@ -13,6 +13,7 @@ import { eventually } from '../../e2e/support/eventually.js';
 import { kindOf, KINDS } from '../../e2e/support/put.js';
 
 const SEEDERS = 32;
+const MOST_TO_SEED_LIVE = 10_000;
 const ADDED_LATENCY_MS = 10;
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
@@ -56,6 +57,27 @@ export async function startRig() {
       { timeoutMs: 600_000 },
     );
 
+  const entryOf = (manifest) => {
+    const creationTimestamp = new Date().toISOString().replace(/\.\d+/, '');
+    const metadata = { uid: randomUUID(), generation: 1, creationTimestamp, ...manifest.metadata };
+    return {
+      key: encoded(prefixOf(kindOf(manifest)) + String(metadata.name)),
+      value: encoded(JSON.stringify({ ...manifest, metadata })),
+    };
+  };
+
+  /** With nothing watching, many objects can share a write. */
+  async function seedWhileDown(manifests: any[]) {
+    await api.kill();
+    for (let start = 0; start < manifests.length; start += 128) {
+      await etcd('kv/txn', {
+        success: manifests.slice(start, start + 128).map((each) => ({ requestPut: entryOf(each) })),
+      });
+    }
+    await api.restart();
+    for (const kind of new Set(manifests.map(kindOf))) await cached(kind, '0');
+  }
+
   return {
     api,
     store,
@@ -63,18 +85,14 @@ export async function startRig() {
 
     /** Writes straight to etcd, status and all, which is many times quicker than the API server. Never timed. */
     async seed(manifests: any[]) {
-      const creationTimestamp = new Date().toISOString().replace(/\.\d+/, '');
+      if (manifests.length > MOST_TO_SEED_LIVE) return seedWhileDown(manifests);
       const revisions = new Map<Kind, number>();
       let next = 0;
       // One object to a write: a watch takes each revision to be one change.
       const write = async () => {
         for (let manifest = manifests[next++]; manifest; manifest = manifests[next++]) {
           const kind = kindOf(manifest);
-          const metadata = { uid: randomUUID(), generation: 1, creationTimestamp, ...manifest.metadata };
-          const [key, value] = [prefixOf(kind) + String(metadata.name), JSON.stringify({ ...manifest, metadata })].map(
-            encoded,
-          );
-          const { header } = await etcd('kv/put', { key, value });
+          const { header } = await etcd('kv/put', entryOf(manifest));
           revisions.set(kind, Math.max(revisions.get(kind) ?? 0, Number(header.revision)));
         }
       };

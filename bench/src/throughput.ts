@@ -17,7 +17,7 @@ import { sum, type Rig } from './rig.js';
 import { median, rounded, spread, type Row } from './statistics.js';
 
 const CLUSTERS = 50;
-const FLOOR_CONCURRENCIES = [8, 32, 128];
+const FLOOR_CONCURRENCIES = [32, 128];
 const WORK = workloads(500, 5, CLUSTERS);
 /** Four of each placement's five copies. */
 const TARGETS = [0, 1, 2, 3].flatMap((copy) => WORK.map(({ name, on }) => [name, on[copy]!] as const));
@@ -53,6 +53,7 @@ function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
 
 /** Only the two writes that any controller must make, on KubeFleet's smaller kind of eviction. */
 async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<number> {
+  await rig.wipe();
   await rig.seed(fleetFor(PEER));
   await rig.file(TARGETS.map((target) => PEER.eviction(...target)));
   const { all, stop } = await follow(rig, PEER);
@@ -81,7 +82,6 @@ async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<
   await Promise.all(Array.from({ length: concurrency }, work));
   const rate = (TARGETS.length * 1000) / (performance.now() - startMs);
   await Promise.all([stop(), ...clients.map((client) => client.close())]);
-  await rig.wipe();
   return rate;
 }
 
