@@ -30,7 +30,8 @@ export type MemberCluster = Awaited<ReturnType<typeof memberOn>>;
 export async function memberOn(name: string, api: ApiServer) {
   await api.kubectl('apply', '--validate=false', '-f', ROLE);
   const ca = readFileSync(api.certFile);
-  const agent = new Agent({ ca, keepAlive: true, maxSockets: 32 });
+  // Idle connections are dropped before the API server drops them.
+  const agent = new Agent({ ca, keepAlive: true, maxSockets: 32, timeout: 30_000 });
   const send = (method: string, path: string, body?: object) =>
     new Promise<{ status: number; body: any }>((resolve, reject) => {
       const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
