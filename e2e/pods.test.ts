@@ -47,9 +47,9 @@ let gate: Awaited<ReturnType<typeof startGateServer>>;
 const put = async (...objects: object[]) =>
   expect(await hub.rest('POST', 'apply', yamlOf(...objects))).toMatchObject({ status: 200 });
 
-function call(path: string, body: string) {
+function call(path: string, body: string, more: object = {}) {
   return new Promise<{ status?: number; body: any }>((resolve, reject) => {
-    request({ host: '127.0.0.1', port, path, ca, method: 'POST', agent: false }, (response) => {
+    request({ host: '127.0.0.1', port, path, ca, method: 'POST', agent: false, ...more }, (response) => {
       text(response).then((raw) => resolve({ status: response.statusCode, body: JSON.parse(raw) }), reject);
     })
       .on('error', reject)
@@ -115,6 +115,20 @@ test('only a path made for the member is answered, and none is logged', async ()
     expect((await call(path, review)).status).toBe(401);
   for (const body of ['{', '{}', reviewOf('open', '../p0')]) expect((await call(own, body)).status).toBe(422);
   expect(hub.seen.stderr).not.toContain(own.slice(-64));
+});
+
+test('with --webhook-client-ca, a member also needs a certificate in its name', async () => {
+  const [identity, strictPort] = [await selfSigned('a'), await freePort()];
+  const strict = await cli.serve(
+    ...['--database', ':memory:', '--member-secrets', 'members', '--webhook-port', `${strictPort}`],
+    ...['cert', 'key', 'secret'].flatMap((name) => [`--webhook-${name}`, name]),
+    ...['--webhook-client-ca', cli.write('clients', identity.cert)],
+  );
+  const ask = (cluster: string, tls: object) =>
+    call(pathOf(SECRET, cluster), reviewOf('open', 'p0'), { port: strictPort, ...tls });
+  expect([(await ask('a', identity)).status, (await ask('b', identity)).status]).toEqual([200, 403]);
+  await expect(ask('a', {})).rejects.toThrow();
+  await strict.kill('SIGTERM');
 });
 
 test('all budgets must agree, one that only warns does not stop it, and a refusal reserves nothing', async () => {
