@@ -62,7 +62,7 @@ export interface Snapshot {
   /** Unset where there is no target number of copies. */
   readonly expected?: number;
   readonly copies: readonly Copy[];
-  /** How many of the expected are in places that cannot be seen, and so are not among the copies. */
+  /** At least this many of the expected are neither among the copies nor on record, as where a place cannot be seen. */
   readonly unseen?: number;
   /** Every budget that selects it, fallbacks included. */
   readonly budgets: readonly Budget[];

@@ -100,8 +100,12 @@ export class PodGuard {
       within(runtime, MEMBER_TIMEOUT_MS, cluster, members.get(cluster).pod(namespace, name));
     // Begun beside the barrier, to save a round trip. Its failure matters only if it is awaited.
     const early = this.budgets.has('namespace', namespace) ? read() : undefined;
-    early?.catch(() => undefined);
-    await view.fresh(POD_BUDGET, { readOnly: dryRun });
+    const noted = early?.then((pod) => (progress.pod = pod)).catch(() => undefined);
+    await view.fresh(POD_BUDGET, { readOnly: dryRun }).catch(async (error: unknown) => {
+      // A pod that is not running may go even while the hub's own store is down.
+      await noted;
+      throw error;
+    });
     if (this.budgets.by('namespace', namespace).some(readsClusterLabels)) await view.fresh(MEMBER, { readOnly: true });
     if (!view.synced) await view.whenSynced(signal);
 

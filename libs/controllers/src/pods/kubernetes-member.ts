@@ -37,8 +37,13 @@ export class KubernetesMember implements Member {
 
   async pods(namespace: string, selector: LabelSelector, most: number): Promise<PodFacts[]> {
     const pods: PodFacts[] = [];
-    for await (const { items } of pagesOf(this.store, POD, { namespace, selector }))
-      if (pods.push(...items.map(readPod)) > most) break;
+    let unfinished = 0;
+    for await (const { items } of pagesOf(this.store, POD, { namespace, selector })) {
+      const page = items.map(readPod);
+      pods.push(...page);
+      // Finished pods pile up, and must not hide those that run.
+      if ((unfinished += page.filter(({ state }) => state !== 'Finished').length) > most) break;
+    }
     return pods;
   }
 
@@ -50,7 +55,7 @@ export class KubernetesMember implements Member {
     const replicaSet = await this.store.get(REPLICA_SET, { namespace, name: controller.name });
     const parent = replicaSet && controllerOf(replicaSet);
     const scaler = parent && (await this.scalePathOf(namespace, parent)) ? parent : controller;
-    if (replicaSet) this.scalers.set(key, scaler);
+    if (replicaSet && scaler === parent) this.scalers.set(key, scaler);
     return scaler;
   }
 

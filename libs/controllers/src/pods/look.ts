@@ -47,7 +47,8 @@ export function look(
   watched?: (cluster: string) => Promise<PodFacts[]>,
 ): Promise<Sighting[]> {
   const { namespace, selector } = budget.spec;
-  const known = new Map(knownMembersOf(budget, ledger).map(({ cluster, owners }) => [cluster, owners]));
+  // Owners outlive an edit of the selector: one whose only pod is missing could not be found again.
+  const known = new Map(ledger?.pods?.members?.map(({ cluster, owners }) => [cluster, owners]));
   const sight = async (cluster: string): Promise<Sighting> => {
     const labels = from.fleet.members.get(cluster)?.labels;
     try {
@@ -77,7 +78,8 @@ async function count(
     return read;
   };
   // An owner whose only pod has just gone is known from the ledger alone.
-  const [pods] = await Promise.all([listing, ...known.map(scaleOf)]);
+  const recalled = known.map(async (owner) => scaleOf(await member.scalerOf(namespace, owner)));
+  const [pods] = await Promise.all([listing, ...recalled]);
   const live = pods.filter(({ state }) => state !== 'Finished');
   const controllers = new Map(pods.flatMap(({ owner }) => (owner ? [[ownerKeyOf(owner), owner] as const] : [])));
   const [scaled, inUse] = [new Set<string>(), new Set<string>()];

@@ -12,6 +12,7 @@ import { podEntriesOf, podStateOf, type PodState } from '#fleet/pods/snapshot';
 import type { Context } from '../context.js';
 import type { Prober } from '../gates/gates.js';
 import { record, sameEntries, type Ledger } from '../ledgers.js';
+import { sleep } from '../runtime.js';
 import { look, MEMBER_TIMEOUT_MS, within, type Vantage } from './look.js';
 
 export interface Ask {
@@ -25,6 +26,8 @@ export interface Ask {
 export interface RoundParts extends Context, Vantage {
   readonly probe: Prober;
 }
+
+const isAnswered = (ask: Ask): boolean => ask.answered === true;
 
 export function isRecorded(state: PodState, stored: Ledger | undefined): boolean {
   return (
@@ -63,7 +66,10 @@ export async function runRound(
   const verdicts = new Map<Ask, PodVerdict>();
   const readings = new Map<string, Reading>();
   let granted = false;
-  for (const ask of asks) {
+  for (const [index, ask] of asks.entries()) {
+    // Lets the timers of those who wait fire, so that a long round makes no answer late.
+    if (index % 20 === 19) await sleep(runtime, 0, parts.signal);
+    if (isAnswered(ask)) continue;
     let admission = admit(states, ask.cluster, ask.pod, runtime.now(), readings);
     if (admission.ask.length > 0) {
       await Promise.all(admission.ask.map(async (budget) => readings.set(idOf(budget), await readGate(parts, budget))));
@@ -71,7 +77,7 @@ export async function runRound(
     }
     const { allowed, explanation, budget } = admission;
     verdicts.set(ask, { allowed, explanation, budget });
-    if (!allowed || ask.dryRun || ask.answered) continue;
+    if (!allowed || ask.dryRun || isAnswered(ask)) continue;
     [states, granted] = [admission.states, true];
   }
 

@@ -15,7 +15,7 @@ export interface PodFacts {
   readonly labels: Labels;
   readonly owner?: OwnerRef;
   readonly state: 'Ready' | 'NotReady' | 'Pending' | 'Finished' | 'Leaving';
-  /** When its readiness last changed. */
+  /** When its readiness last changed or, if it is Leaving, when it should have been gone. */
   readonly sinceMs: number;
 }
 
@@ -29,9 +29,9 @@ export function ownerKeyOf({ apiVersion, kind, name }: OwnerRef): string {
 }
 
 export function readPod(pod: Stored<Pod>): PodFacts {
-  const { name, uid, labels = {}, creationTimestamp } = pod.metadata;
+  const { name, uid, labels = {}, creationTimestamp, deletionTimestamp } = pod.metadata;
   const ready = pod.status?.conditions?.find(({ type }) => type === 'Ready');
-  const sinceMs = Date.parse(ready?.lastTransitionTime ?? creationTimestamp);
+  const sinceMs = Date.parse(deletionTimestamp ?? ready?.lastTransitionTime ?? creationTimestamp);
   return { name, uid, labels, owner: controllerOf(pod), state: stateOf(pod, ready?.status === 'True'), sinceMs };
 }
 

@@ -54,7 +54,7 @@ export function podEntriesOf({ object, holds, members }: PodState): PodEntries {
   return { scope: scopeOf(object), holds: [...holds], members: [...members] };
 }
 
-function copyOf(slot: string, { name, uid, state, sinceMs }: PodFacts): Copy {
+function copyOf(slot: string, { name, uid, state, sinceMs }: PodFacts, nowMs: number): Copy {
   const service =
     state === 'Ready'
       ? { servingSinceMs: sinceMs }
@@ -64,7 +64,8 @@ function copyOf(slot: string, { name, uid, state, sinceMs }: PodFacts): Copy {
     uid,
     version: '',
     slot,
-    host: 'Healthy',
+    // A pod on a dead node never finishes leaving, and must not keep a health gate closed for ever.
+    host: state === 'Leaving' && nowMs - sinceMs > FAILED_AFTER_MS ? 'Silent' : 'Healthy',
     leaving: state === 'Leaving',
     placed: true,
     wanted: true,
@@ -74,6 +75,23 @@ function copyOf(slot: string, { name, uid, state, sinceMs }: PodFacts): Copy {
 
 const replicasIn = (members: readonly KnownMember[]): number =>
   members.flatMap(({ owners }) => owners).reduce((sum, { replicas }) => sum + replicas, 0);
+
+const clusterOf = (slot: string): string => slot.slice(0, slot.lastIndexOf('/'));
+
+/** Counted member by member, with each replacement set against the pod that it replaces, so that no extra pod hides a missing one. */
+function unaccountedIn(member: KnownMember, copies: readonly Copy[], ledger: LedgerSpec | undefined): number {
+  const isHere = ({ slot }: { slot: string }): boolean => clusterOf(slot) === member.cluster;
+  const here = copies.filter(isHere);
+  const staying = new Map(here.filter(({ leaving }) => !leaving).map((copy) => [copy.slot, copy]));
+  const recorded = ledger?.evicted?.filter((record) => isHere(record) && record.open?.length) ?? [];
+  const owed = new Set([...here, ...recorded].map(({ slot }) => slot).filter((slot) => !staying.has(slot)));
+  const old = new Set(ledger?.serving ?? staying.keys());
+  const returning = new Set(recorded.map(({ slot }) => slot));
+  const replacements = [...staying.values()].filter(
+    ({ slot, servingSinceMs }) => servingSinceMs === undefined && !old.has(slot) && !returning.has(slot),
+  );
+  return Math.max(0, replicasIn([member]) - staying.size - Math.max(0, owed.size - replacements.length));
+}
 
 /** `lookedAtMs` is from before the members were read: only then has a hold that lapsed shown what it did. */
 export function podStateOf(
@@ -105,7 +123,7 @@ export function podStateOf(
     for (const pod of sighting.pods) {
       podStates.set(slotOf(cluster, pod.name), pod.state);
       if (pod.state === 'Finished') continue;
-      const copy = copyOf(slotOf(cluster, pod.name), pod);
+      const copy = copyOf(slotOf(cluster, pod.name), pod, nowMs);
       labels.set(copy.slot, topologyOf(pod, sighting.labels));
       if (atRisk.has(copy.slot)) held.set(copy.slot, copy);
       const trouble = 'within reach of an admitted eviction';
@@ -126,7 +144,7 @@ export function podStateOf(
     state: 'Present',
     expected,
     copies,
-    unseen: replicasIn(members.filter(({ cluster }) => unseen.has(cluster))),
+    unseen: members.reduce((sum, member) => sum + unaccountedIn(member, copies, ledger), 0),
     budgets: [budget],
     ledger: entriesOf(ledger ?? ({} satisfies LedgerEntries)),
     labelsOf: (slot) => labels.get(slot) ?? (isWhole ? undefined : {}),
@@ -139,7 +157,7 @@ export function podStateOf(
   return {
     object,
     budget,
-    snapshot: recover(settled(seen, atRisk), nowMs),
+    snapshot: recover(settled(seen, atRisk, unseen), nowMs),
     holds,
     members,
     held,
@@ -156,9 +174,10 @@ function faultIn(selected: number, unowned: readonly string[]): string | undefin
 }
 
 /** Ends the reservations of pods that have gone, and of those that stay for good. The hold on a name outlives both. */
-function settled(seen: Snapshot, atRisk: ReadonlySet<string>): Snapshot {
+function settled(seen: Snapshot, atRisk: ReadonlySet<string>, unseen: PodState['unseen']): Snapshot {
   const staying = new Set(seen.copies.filter(({ leaving }) => !leaving).map(({ uid }) => uid));
   return (seen.ledger.reservations ?? []).reduce((snapshot, reservation) => {
+    if (atRisk.has(reservation.slot) && unseen.has(clusterOf(reservation.slot))) return snapshot;
     if (!staying.has(reservation.copy.uid)) return release(snapshot, reservation);
     return atRisk.has(reservation.slot) ? snapshot : withdraw(snapshot, reservation);
   }, seen);

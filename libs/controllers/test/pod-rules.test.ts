@@ -1,0 +1,126 @@
+// Pod decisions one after another, on members held in memory and a clock that the test moves.
+import { expect, test } from '@jest/globals';
+import { selects } from '#api/selector';
+import { look } from '#controllers/pods/look';
+import { realRuntime } from '#controllers/runtime';
+import { Fleet } from '#fleet/fleet';
+import { admit } from '#fleet/pods/admit';
+import { podEntriesOf, podStateOf } from '#fleet/pods/snapshot';
+
+const START_MS = Date.UTC(2030, 0);
+const GATE = { healthGate: { http: { url: 'http://gate.invalid' }, settleSeconds: 0 } };
+const OWNER = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'db' };
+
+/** Each member has `replicas` Ready pods, p1 and so on, whose zone is the member's name. */
+function fleetOf(clusters: string[], replicas: number, rules: object) {
+  const podOf = (cluster: string, name: string, more = {}) => ({
+    name,
+    uid: cluster + name,
+    labels: { app: 'db', zone: cluster },
+    owner: OWNER,
+    state: 'Ready',
+    sinceMs: 0,
+    ...more,
+  });
+  const pods: Record<string, any[]> = Object.fromEntries(
+    clusters.map((cluster) => [
+      cluster,
+      Array.from({ length: replicas }, (_, index) => podOf(cluster, `p${index + 1}`)),
+    ]),
+  );
+  const budget: any = {
+    metadata: { name: 'db', uid: 'u', generation: 1 },
+    spec: { clusterSelector: {}, namespace: 'db', selector: { matchLabels: { app: 'db' } }, ...rules },
+  };
+  const world = { pods, budget, podOf, away: '', scaler: OWNER, ledger: undefined as any, evict };
+  const memberOf = (cluster: string) => ({
+    pods: (_namespace, selector) =>
+      cluster === world.away
+        ? Promise.reject(new Error('away'))
+        : Promise.resolve(pods[cluster]!.filter(({ labels }) => selects(selector, labels))),
+    scalerOf: () => Promise.resolve(world.scaler),
+    scaleOf: () => Promise.resolve({ replicas }),
+  });
+  const vantage: any = {
+    fleet: new Fleet('embedded'),
+    members: { names: () => clusters, get: memberOf },
+    runtime: realRuntime(console),
+  };
+
+  /** Gives the code. Any health gate reads green. */
+  async function evict(cluster: string, name: string, seconds: number) {
+    const nowMs = START_MS + seconds * 1000;
+    const state = podStateOf(budget, await look(vantage, budget, world.ledger), world.ledger, nowMs, nowMs);
+    const green = new Map([['FleetPodDisruptionBudget:db', { open: true, message: '' }]]);
+    const { states, explanation } = admit(
+      [state],
+      cluster,
+      pods[cluster]!.find((pod) => pod.name === name),
+      nowMs,
+      green,
+    );
+    world.ledger = { ...states[0]!.snapshot.ledger, pods: podEntriesOf(states[0]!) };
+    return explanation.code;
+  }
+  return world;
+}
+
+const quorum = (rules: object = { maxUnavailable: 1 }) => fleetOf(['a', 'b', 'c'], 1, rules);
+
+test('a pod that returns under its name holds others up while the admitted request can land, and no longer', async () => {
+  const { pods, podOf, evict } = quorum();
+  expect(await evict('a', 'p1', 0)).toBe('WithinBudget');
+  pods.a = [podOf('a', 'p1', { uid: 'again' })];
+  expect([await evict('b', 'p1', 34), await evict('b', 'p1', 41)]).toEqual(['BudgetExhausted', 'WithinBudget']);
+});
+
+test('retries extend a hold for 20 seconds, and then others get a turn', async () => {
+  const { evict } = quorum();
+  const codes = [
+    await evict('a', 'p1', 0),
+    await evict('a', 'p1', 19),
+    await evict('a', 'p1', 20),
+    await evict('b', 'p1', 58),
+  ];
+  expect(codes).toEqual(['WithinBudget', 'WithinBudget', 'AlreadyReserved', 'BudgetExhausted']);
+  expect([await evict('a', 'p1', 60), await evict('b', 'p1', 61)]).toEqual(['AlreadyReserved', 'WithinBudget']);
+});
+
+test('editing the selector does not forget an owner whose only pod is missing', async () => {
+  const { pods, budget, evict } = quorum();
+  await evict('a', 'p1', 0);
+  pods.a = [];
+  budget.spec.selector = { matchExpressions: [{ key: 'app', operator: 'In', values: ['db'] }] };
+  expect(await evict('b', 'p1', 100)).toBe('BudgetExhausted');
+});
+
+test('a ReplicaSet that a Deployment adopts is not expected twice', async () => {
+  const world = quorum();
+  await world.evict('a', 'p1', 0);
+  world.scaler = { ...OWNER, kind: 'Deployment' };
+  expect(await world.evict('b', 'p1', 100)).toBe('WithinBudget');
+});
+
+test('a gate stays closed while a delete can still land in a member that cannot be seen', async () => {
+  const world = quorum(GATE);
+  expect(await world.evict('a', 'p1', 0)).toBe('WithinBudget');
+  world.away = 'a';
+  expect(await world.evict('b', 'p1', 15)).toBe('HealthGateClosed');
+});
+
+test('a pod stuck on a dead node does not close a gate for ever', async () => {
+  const { pods, podOf, evict } = quorum(GATE);
+  pods.a!.push(podOf('a', 'stuck', { state: 'Leaving', sinceMs: START_MS }));
+  expect([await evict('b', 'p1', 599), await evict('b', 'p1', 601)]).toEqual(['HealthGateClosed', 'WithinBudget']);
+});
+
+test.each([
+  [false, 'WithinBudget'],
+  [true, 'ZoneDisrupted'],
+])('a pending replacement in one zone hides no pod that another has lost (lost: %s)', async (lost, code) => {
+  const { pods, podOf, evict } = fleetOf(['a', 'b'], 2, { zones: { topologyKey: 'zone', source: 'Pod' } });
+  await evict('a', 'p1', 0);
+  pods.a![0] = podOf('a', 'new', { state: 'Pending' });
+  if (lost) pods.b!.pop();
+  expect(await evict('a', 'p2', 5)).toBe(code);
+});
