@@ -39,7 +39,7 @@ export function busyFleet(size: number) {
   const workloads = clusterNames(size - 3, 'p').map((name, index) => {
     const { copies, guard, ...rule } = SORTS[index % SORTS.length]!;
     const clusters = Array.from({ length: copies }, (_, copy) => spread[(index + copy) % 12]!);
-    return { name, policy: pickN(copies) as object, clusters, guard: guard(name), ...rule };
+    return { name, policy: pickN(copies), clusters, guard: guard(name), ...rule };
   });
   workloads.push(
     { name: 'agents', policy: pickAll(), clusters: TWELVE, floor: 6, guard: budget('agents', { minAvailable: 6 }) },

@@ -30,10 +30,10 @@ const statusIs = (key: string, wanted: object) =>
       each.type,
       `${each.status} ${each.reason}: ${each.message}`,
     ]);
-    expect({ ...status, ...Object.fromEntries(conditions) }).toMatchObject(wanted as any);
+    expect({ ...status, ...Object.fromEntries(conditions) }).toMatchObject(wanted);
     return status;
   });
-const like = expect.stringMatching;
+const like = (pattern: RegExp) => expect.stringMatching(pattern);
 
 describe('status', () => {
   test('shows the tightest placement and those that allow nothing, and follows the fleet', async () => {
@@ -143,7 +143,7 @@ describe('edits', () => {
     const name = await hub.queue('web', 'c1');
     expect(await hub.status(name, 'Waiting')).toMatchObject({ budgets: [{ generation: 1, expected: 4, required: 3 }] });
     await hub.put(change());
-    expect(await hub.status(name, 'Evicted')).toMatchObject(judgedBy as any);
+    expect(await hub.status(name, 'Evicted')).toMatchObject(judgedBy);
   });
 
   test('no moment between two strict versions is unprotected, and history has each version', async () => {

@@ -51,7 +51,7 @@ test('6 of 12 clusters under 200 placements drain with no budget broken', async 
   hub.simulate();
   await file('six', SIX, { maxConcurrentClusters: 6 });
   const { clusters } = await hub.drainStatus('six', 'Drained', 150_000);
-  expect(clusters.reduce((sum, { evicted }) => sum + evicted, 0)).toBeGreaterThanOrEqual(onSix);
+  expect(clusters.reduce((sum: number, { evicted }) => sum + Number(evicted), 0)).toBeGreaterThanOrEqual(onSix);
   expect((await listAll(hub.store, BINDING)).filter(({ spec }) => SIX.includes(spec.targetCluster))).toEqual([]);
   await seen.stop();
   expect([seen.broken, seen.deletions >= onSix]).toEqual([[], true]);

@@ -54,7 +54,7 @@ const world = fc
     lacking: fc.constantFrom(0, 0, 0, 1, undefined),
   })
   .map(({ clusters, lacking }) => ({
-    clusters: clusters.map((each, index) => ({ ...each, name: `c${index}`, state: each.state as string, life: 0 })),
+    clusters: clusters.map((each, index) => ({ ...each, name: `c${index}`, state: each.state, life: 0 })),
     expected: lacking === undefined ? undefined : clusters.filter((each) => each.state !== 'none').length + lacking,
   }));
 type World = typeof world extends fc.Arbitrary<infer T> ? T : never;
