@@ -3,7 +3,7 @@ import { requiredBy, scaled } from '../count.js';
 import type { Budget, Snapshot } from '../snapshot.js';
 import { misconfigured, type Rule } from './rule.js';
 
-/** KubeFleet's own arithmetic, in which a binding counts for as long as it exists and says Available. */
+/** KubeFleet's own arithmetic, which knows only the bindings that exist, and whether they say Available. */
 export function kubeFleetCount(
   snapshot: Snapshot,
   { rules }: Budget,
