@@ -239,11 +239,7 @@ test('a silent cluster stops counting, and its own copy may go', async () => {
 });
 
 test('malformed objects affect no other placement', async () => {
-  await hub.put(
-    placed('web', pickN(3), THREE),
-    placed('odd', { placementType: 'PickN' }, THREE),
-    budget('web', { maxUnavailable: 1 }),
-  );
+  await hub.put(placed('web', pickN(3), THREE), placed('odd', undefined, THREE), budget('web', { maxUnavailable: 1 }));
   await hub.put(
     kubeFleetBudget('odd', {}),
     budget('odd', { windows: [{ schedule: '61 * * * *', durationMinutes: 1 }] }),

@@ -246,14 +246,14 @@ describe('apply', () => {
   });
 
   test('an object that appeared after the rights were checked is not overwritten', async () => {
-    await fixture.put(budget('web', { maxUnavailable: 0 }));
+    await hub.put(budget('web', { maxUnavailable: 0 }));
     const late = {
       kind: BUDGET,
       object: budget('web', { maxUnavailable: 9 }),
       source: 'request',
       admittedOver: 'none',
     };
-    await expect(fixture.store.apply([late])).rejects.toMatchObject({ reason: 'Conflict' });
+    await expect(hub.store.apply([late])).rejects.toMatchObject({ reason: 'Conflict' });
   });
 
   test('an eviction that has already run is not filed again', async () => {
