@@ -88,9 +88,17 @@ test("scripts get KubeFleet's conditions, and doctor notices a second controller
 });
 
 test('a burst of both kinds shares one budget, on a standby that has taken over', async () => {
-  const elected = () => serve('--serve-kubefleet-evictions', '--leader-elect', '--leader-elect-lease', '2s');
+  const elected = () =>
+    serve(
+      '--serve-kubefleet-evictions',
+      '--leader-elect',
+      '--leader-elect-namespace',
+      'unmoor-system',
+      '--leader-elect-lease',
+      '2s',
+    );
   const holder = async () =>
-    (await fixture.store.get(LEASE, { name: 'unmoor', namespace: 'default' }))?.spec.holderIdentity;
+    (await fixture.store.get(LEASE, { name: 'unmoor', namespace: 'unmoor-system' }))?.spec.holderIdentity;
   const leader = await elected();
   const first = await eventually(async () => (await holder()) ?? false);
   const standby = await elected();

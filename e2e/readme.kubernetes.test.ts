@@ -20,6 +20,7 @@ test("the README's lines for a KubeFleet hub work one straight after another", a
     readFileSync(new URL('../README.md', import.meta.url), 'utf8'),
   )!;
   const said: string[] = [];
+  let hub: ReturnType<typeof cli.start> | undefined;
   for (const line of block.split('\n').filter((each) => each.startsWith('unmoor '))) {
     const args = line
       .replace(/ [|&].*/, '')
@@ -27,7 +28,7 @@ test("the README's lines for a KubeFleet hub work one straight after another", a
       .split(' ')
       .slice(1);
     if (line.endsWith('&')) {
-      cli.start([...args, '--port', '0']);
+      hub = cli.start([...args, '--port', '0']);
       continue;
     }
     const { code, stdout, stderr } = await cli.run(args);
@@ -35,6 +36,7 @@ test("the README's lines for a KubeFleet hub work one straight after another", a
     if (line.includes('| kubectl apply -f -')) await api.kubectlWithInput(stdout, 'apply', '-f', '-');
     said.push(stdout);
   }
+  await hub?.kill('SIGTERM');
   expect(said.slice(1)).toEqual([
     expect.stringMatching(/web +PickN +2\/2/),
     expect.stringContaining('1 binding evicted'),
