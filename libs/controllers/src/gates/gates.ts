@@ -11,6 +11,16 @@ import type { Eviction } from '../view/view.js';
 /** Asks a health gate. With a namespace, the budget is a team's, and may read only that namespace's Secrets. */
 export type Prober = (http: HttpProbe, namespace: string | undefined, signal: AbortSignal) => Promise<Reading>;
 
+/** Any error closes the gate. */
+export async function readGate(prober: Prober, { rules, namespace }: Budget, signal: AbortSignal): Promise<Reading> {
+  try {
+    if (!rules.healthGate) throw new Error('the budget has no health gate');
+    return await prober(rules.healthGate.http, namespace, signal);
+  } catch (error) {
+    return { open: false, message: messageOf(error) };
+  }
+}
+
 const POLL_MS = 2000;
 const READING_LIFETIME_MS = 10_000;
 
@@ -59,13 +69,13 @@ export class Gates {
       basis: basisOf(snapshot, ledger),
     };
     this.probes.set(snapshot.name, probe);
-    void Promise.all([...budgets].map(async ([id, budget]) => [id, await this.read(budget)] as const)).then(
-      (readings) => {
-        probe.endedMs = this.context.runtime.now();
-        probe.readings = new Map(readings);
-        this.wake(snapshot.name);
-      },
-    );
+    void Promise.all(
+      [...budgets].map(async ([id, budget]) => [id, await readGate(this.prober, budget, this.context.signal)] as const),
+    ).then((readings) => {
+      probe.endedMs = this.context.runtime.now();
+      probe.readings = new Map(readings);
+      this.wake(snapshot.name);
+    });
   }
 
   /** Hands the readings to one round. They are void if the ledger or a gate has changed since the probe began. */
@@ -81,14 +91,5 @@ export class Gates {
 
   forget(key: string): void {
     this.probes.delete(key);
-  }
-
-  private async read({ rules, namespace }: Budget): Promise<Reading> {
-    try {
-      if (!rules.healthGate) throw new Error('the budget has no health gate');
-      return await this.prober(rules.healthGate.http, namespace, this.context.signal);
-    } catch (error) {
-      return { open: false, message: messageOf(error) };
-    }
   }
 }

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf } from '#api/errors';
 import { LEDGER } from '#api/kind';
 import { plain } from '#api/object';
 import { idOf } from '#engine/budgets';
@@ -10,7 +9,7 @@ import { ledgerNameOf, type PodBudget } from '#fleet/pods/budget';
 import type { PodFacts } from '#fleet/pods/pod';
 import { podEntriesOf, podStateOf, type PodState } from '#fleet/pods/snapshot';
 import type { Context } from '../context.js';
-import type { Prober } from '../gates/gates.js';
+import { readGate, type Prober } from '../gates/gates.js';
 import { record, sameEntries, type Ledger } from '../ledgers.js';
 import { sleep } from '../runtime.js';
 import { look, MEMBER_TIMEOUT_MS, within, type Vantage } from './look.js';
@@ -72,7 +71,9 @@ export async function runRound(
     if (isAnswered(ask)) continue;
     let admission = admit(states, ask.cluster, ask.pod, runtime.now(), readings);
     if (admission.ask.length > 0) {
-      await Promise.all(admission.ask.map(async (budget) => readings.set(idOf(budget), await readGate(parts, budget))));
+      await Promise.all(
+        admission.ask.map(async (budget) => readings.set(idOf(budget), await readGateInTime(parts, budget))),
+      );
       admission = admit(states, ask.cluster, ask.pod, runtime.now(), readings);
     }
     const { allowed, explanation, budget } = admission;
@@ -90,11 +91,7 @@ export async function runRound(
   return verdicts;
 }
 
-async function readGate({ probe, runtime, signal }: RoundParts, { rules }: Budget): Promise<Reading> {
-  try {
-    if (!rules.healthGate) throw new Error('the budget has no health gate');
-    return await within(runtime, MEMBER_TIMEOUT_MS, 'it', probe(rules.healthGate.http, undefined, signal));
-  } catch (error) {
-    return { open: false, message: messageOf(error) };
-  }
+function readGateInTime({ probe, runtime, signal }: RoundParts, budget: Budget): Promise<Reading> {
+  const hurried: Prober = (http) => within(runtime, MEMBER_TIMEOUT_MS, 'it', probe(http, undefined, signal));
+  return readGate(hurried, budget, signal);
 }
