@@ -1,6 +1,6 @@
 import type { Diagnosis } from '#api/assessment';
 import { keyOf, labelOf, refOf } from '#api/object';
-import { formatSelector } from '#api/selector';
+import { describeSelector } from '#api/selector';
 import { didYouMean } from '#api/suggest';
 import { compareText, countOf, listOf } from '#api/words';
 import { applicable, guardsCopies, idOf, titleOf } from '#engine/budgets';
@@ -23,7 +23,7 @@ type Check = (fleet: Fleet, snapshots: readonly Snapshot[], nowMs: number) => Di
 /** Why a budget selects no placement, with a guess at the slip. */
 export function whySelectsNothing(fleet: Fleet, { placement = '', selector, namespace }: BudgetFacts): string {
   if (selector) {
-    const labels = formatSelector(selector);
+    const labels = describeSelector(selector);
     return `no placement${namespace ? ` in namespace ${namespace}` : ''} ${labels ? `has the labels ${labels}` : 'exists'}`;
   }
   // A team's budget must not reveal the names in other namespaces.
@@ -74,7 +74,7 @@ const memberBudgets: Check = (fleet, _snapshots, nowMs) =>
     const { budget, outlook } = memberBudgetOutlook(fleet, object, nowMs);
     const about = { kind: budget.kind, name: budget.name };
     if (!outlook.standing.expected) {
-      const labels = formatSelector(object.spec.clusterSelector);
+      const labels = describeSelector(object.spec.clusterSelector);
       const message = `${titleOf(budget)} guards nothing: no member cluster ${labels ? `has the labels ${labels}` : 'exists'}`;
       return [{ ...about, severity: 'warning', check: 'BudgetSelectsNothing', message }];
     }
