@@ -40,7 +40,13 @@ rules:
       - resourceplacements
       - clusterresourceplacementdisruptionbudgets
       - clusterresourceplacementevictions
+      - clusterstagedupdateruns
+      - stagedupdateruns
     verbs: [get, list, watch]
+  # A cluster is drained only once its Works are gone. Only their metadata is listed.
+  - apiGroups: [placement.kubernetes-fleet.io]
+    resources: [works]
+    verbs: [list]
   # Patches only add an annotation that changes the binding's version.
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings, resourcebindings]
@@ -51,7 +57,7 @@ rules:
   - apiGroups: [cluster.kubernetes-fleet.io]
     resources: [memberclusters]
     verbs: [get, list, watch, patch]
-  # To see that they are not older than the hub.
+  # To see that they are not older than the hub, and that no budget has vanished with its CRD.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
@@ -63,6 +69,7 @@ rules:
       - fleetpoddisruptionbudgets.unmoor.dev
       - clusterdrains.unmoor.dev
       - disruptionledgers.unmoor.dev
+      - clusterresourceplacementdisruptionbudgets.placement.kubernetes-fleet.io
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
@@ -143,6 +150,8 @@ rules:
       - resourcebindings
       - clusterresourceplacementdisruptionbudgets
       - clusterresourceplacementevictions
+      - clusterstagedupdateruns
+      - stagedupdateruns
     verbs: [get, list, watch]
   - apiGroups: [cluster.kubernetes-fleet.io]
     resources: [memberclusters]

@@ -4,9 +4,9 @@ import { POD_BUDGET } from '#api/kind';
 import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { keyOf, placementKeyOf, plain, timestamp, type Stored } from '#api/object';
+import { signerOf } from '#fleet/cordon-signature';
 import { KUBEFLEET_BUDGET, MEMBER } from '#fleet/kinds';
 import type { PodVerdict } from '#fleet/pods/admit';
-import { signerOf } from './drains/signature.js';
 
 /** A drain that ended longer ago is only being met again, as at every start. */
 const JUST_ENDED_MS = 5000;
@@ -83,7 +83,7 @@ export function entryOfCordon(
 ): HistoryEntry {
   const { name, uid, generation } = member.metadata;
   const event = cordoned ? 'Cordoned' : 'Uncordoned';
-  const { by, at = timestamp(nowMs) } = signerOf(member, cordoned) ?? {};
+  const { by, at = timestamp(nowMs) } = signerOf(member.metadata, cordoned) ?? {};
   const drain = cordoned && by ? drainNamed(by) : undefined;
   return plain({
     id: `${uid} ${generation} ${event}`,

@@ -3,11 +3,11 @@ import { messageOf } from '#api/errors';
 import type { HistoryEntry } from '#api/history';
 import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import { keyOf, type ObjectRef, type Stored } from '#api/object';
+import { signerOf } from '#fleet/cordon-signature';
 import { KUBEFLEET_BUDGET, MEMBER, type MemberCluster } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
 import type { History } from '#store/history-port';
 import type { Context } from './context.js';
-import { signerOf } from './drains/signature.js';
 import { entriesOfDrain, entryOfBudget, entryOfCancel, entryOfCordon, entryOfEviction } from './history-entries.js';
 import type { Drain, Eviction } from './view/view.js';
 import { WorkQueue } from './work-queue.js';
@@ -81,7 +81,7 @@ export class Recorder {
     }
     if (kind === MEMBER) {
       const cordoned = isCordoned((object as Stored<MemberCluster>).spec);
-      const changed = isNews(String(cordoned)) && (watched || signerOf(object, cordoned));
+      const changed = isNews(String(cordoned)) && (watched || signerOf(object.metadata, cordoned));
       return changed ? [entryOfCordon(object, cordoned, (name) => view.drains.get(name), nowMs)] : [];
     }
     const edited = BUDGET_KINDS.includes(kind) && (isNews(String(object.metadata.generation)) || gone);

@@ -27,7 +27,9 @@ import {
   MEMBER,
   NAMESPACED_BINDING,
   NAMESPACED_PLACEMENT,
+  NAMESPACED_UPDATE_RUN,
   PLACEMENT,
+  UPDATE_RUN,
 } from './kinds.js';
 
 @Open
@@ -45,6 +47,7 @@ class Taint {
 @Open
 class MemberSpec {
   @NestedList('Keep new copies off the cluster.', Taint) taints?: Taint[];
+  @Int('How often its agent reports. Default 60.') heartbeatPeriodSeconds?: number;
 }
 
 class AgentStatus extends Conditions {
@@ -107,7 +110,32 @@ class Policy {
 }
 
 @Open
+class ResourceRef {
+  @Text("The resource's API group.") group?: string;
+  @Text("The resource's kind. Only Namespace is read.") kind?: string;
+  @Text("The resource's name. A selector without one goes by label.") name?: string;
+}
+
+@Open
+class RollingUpdate {
+  @Int('How long resources whose availability cannot be tracked are given. Default 60.')
+  unavailablePeriodSeconds?: number;
+}
+
+@Open
+class Strategy {
+  @Text('RollingUpdate, the default, or External.') type?: string;
+  @Nested('For RollingUpdate.', RollingUpdate) rollingUpdate?: RollingUpdate;
+}
+
+class PlacementStatus extends Conditions {
+  @NestedList('What the selectors have matched.', ResourceRef) selectedResources?: ResourceRef[];
+}
+
+@Open
 class PlacementSpec {
+  @NestedList('What is placed.', ResourceRef) resourceSelectors?: ResourceRef[];
+  @Nested('How a new copy or version is delivered.', Strategy) strategy?: Strategy;
   @Nested('Which clusters get a copy. No policy means PickAll.', Policy) policy?: Policy;
 }
 
@@ -128,6 +156,12 @@ class KubeFleetBudgetSpec {
 class KubeFleetEvictionSpec {
   @Text('The placement to take a copy from.', PROSE, REQUIRED) placementName!: string;
   @Text('The member cluster to take it off.', PROSE, REQUIRED) clusterName!: string;
+}
+
+@Open
+class UpdateRunSpec {
+  @Text('The placement that it rolls out.', PROSE, REQUIRED) placementName!: string;
+  @Text('Initialize, Run or Stop.') state?: string;
 }
 
 function text(name: string, jsonPath: string): Column {
@@ -151,7 +185,7 @@ function view(
 const PLACEMENT_VIEW = view(
   'A workload, and the policy that picks its clusters.',
   PlacementSpec,
-  Conditions,
+  PlacementStatus,
   text('Policy', '.assessment.policy'),
   text('Expected', '.assessment.expected'),
   text('Available', '.assessment.available'),
@@ -173,6 +207,15 @@ const BINDING_VIEW = view(
   wide('Message', '.assessment.message'),
 );
 
+const UPDATE_RUN_VIEW = view(
+  'A staged rollout of a placement whose strategy is External.',
+  UpdateRunSpec,
+  Conditions,
+  text('Placement', '.spec.placementName'),
+  text('State', '.spec.state'),
+  text('Succeeded', '.status.conditions[?(@.type=="Succeeded")].status'),
+);
+
 export const FLEET_DEFINITIONS: readonly Definition[] = [
   {
     kind: MEMBER,
@@ -192,6 +235,8 @@ export const FLEET_DEFINITIONS: readonly Definition[] = [
   { kind: NAMESPACED_PLACEMENT, ...PLACEMENT_VIEW },
   { kind: BINDING, ...BINDING_VIEW },
   { kind: NAMESPACED_BINDING, ...BINDING_VIEW },
+  { kind: UPDATE_RUN, ...UPDATE_RUN_VIEW },
+  { kind: NAMESPACED_UPDATE_RUN, ...UPDATE_RUN_VIEW },
   {
     kind: KUBEFLEET_BUDGET,
     ...view(

@@ -49,10 +49,29 @@ interface Conditions {
   conditions?: Condition[];
 }
 
-export type Placement = Manifest<{ policy?: Policy }>;
+/** One entry of a placement's `resourceSelectors`, or of the `selectedResources` in its status. */
+export interface ResourceRef {
+  group?: string;
+  kind?: string;
+  name?: string;
+}
+
+export interface Strategy {
+  type?: string;
+  rollingUpdate?: { unavailablePeriodSeconds?: number };
+}
+
+export type Placement = Manifest<
+  { policy?: Policy; resourceSelectors?: ResourceRef[]; strategy?: Strategy },
+  Conditions & { selectedResources?: ResourceRef[] }
+>;
 export type Binding = Manifest<{ state: 'Scheduled' | 'Bound' | 'Unscheduled'; targetCluster: string }, Conditions>;
-export type MemberCluster = Manifest<{ taints?: Taint[] }, { agentStatus?: AgentStatus[] }>;
+export type MemberCluster = Manifest<
+  { taints?: Taint[]; heartbeatPeriodSeconds?: number },
+  { agentStatus?: AgentStatus[] }
+>;
 export type KubeFleetBudget = Manifest<{ minAvailable?: number | string; maxUnavailable?: number | string }>;
+export type UpdateRun = Manifest<{ placementName: string; state?: string }, Conditions>;
 export type KubeFleetEviction = Manifest<{ placementName: string; clusterName: string }, Conditions>;
 
 function servedBy(group: string, ...others: string[]): Pick<Kind, 'apiVersion' | 'alsoServedAs'> {
@@ -116,9 +135,39 @@ export const KUBEFLEET_EVICTION: Kind<KubeFleetEviction> = {
   optional: true,
 };
 
-/** The kinds of a placement and of its bindings, which are namespaced together. */
-export function kindsIn(namespace: string | undefined): { placement: Kind<Placement>; binding: Kind<Binding> } {
+export const UPDATE_RUN: Kind<UpdateRun> = {
+  ...servedBy('placement', 'v1', 'v1alpha1'),
+  kind: 'ClusterStagedUpdateRun',
+  plural: 'clusterstagedupdateruns',
+  shortNames: ['csur'],
+  optional: true,
+};
+
+export const NAMESPACED_UPDATE_RUN: Kind<UpdateRun> = {
+  ...servedBy('placement', 'v1'),
+  kind: 'StagedUpdateRun',
+  plural: 'stagedupdateruns',
+  shortNames: ['sur'],
+  namespaced: true,
+  optional: true,
+};
+
+/** What KubeFleet delivers to one member for one binding. Only its metadata is ever read. */
+export const WORK: Kind = {
+  ...servedBy('placement', 'v1'),
+  kind: 'Work',
+  plural: 'works',
+  namespaced: true,
+  optional: true,
+};
+
+/** The kinds of a placement, its bindings and its update runs, which are namespaced together. */
+export function kindsIn(namespace: string | undefined): {
+  placement: Kind<Placement>;
+  binding: Kind<Binding>;
+  updateRun: Kind<UpdateRun>;
+} {
   return namespace
-    ? { placement: NAMESPACED_PLACEMENT, binding: NAMESPACED_BINDING }
-    : { placement: PLACEMENT, binding: BINDING };
+    ? { placement: NAMESPACED_PLACEMENT, binding: NAMESPACED_BINDING, updateRun: NAMESPACED_UPDATE_RUN }
+    : { placement: PLACEMENT, binding: BINDING, updateRun: UPDATE_RUN };
 }

@@ -1,5 +1,6 @@
 import type { Health } from '#api/codes';
 import { labelOf, type Labels, type Stored } from '#api/object';
+import { readCordonOrigin, type CordonOrigin } from './cordon-signature.js';
 import type { MemberCluster, Taint } from './kinds.js';
 
 export interface MemberFacts {
@@ -12,13 +13,17 @@ export interface MemberFacts {
   readonly deleting: boolean;
   readonly hasStatus: boolean;
   readonly heartbeatMs?: number;
+  readonly heartbeatPeriodMs: number;
   readonly joined: boolean;
   /** Unset while the Healthy condition is True. */
   readonly unhealthySinceMs?: number;
+  /** Set if it was last changed by a cordon of unmoor's. */
+  readonly cordonOrigin?: CordonOrigin;
 }
 
 /** How long KubeFleet's scheduler bears with a missing heartbeat or bad health. */
 const GRACE_MS = 5 * 60_000;
+const DEFAULT_HEARTBEAT_PERIOD_SECONDS = 60;
 
 export function readMember({ metadata, spec, status }: Stored<MemberCluster>): MemberFacts {
   const agent = status?.agentStatus?.find(({ type }) => type === 'MemberAgent');
@@ -33,6 +38,8 @@ export function readMember({ metadata, spec, status }: Stored<MemberCluster>): M
     deleting: metadata.deletionTimestamp !== undefined,
     hasStatus: Object.keys(status ?? {}).length > 0,
     heartbeatMs: Date.parse(agent?.lastReceivedHeartbeat ?? '') || undefined,
+    heartbeatPeriodMs: (spec.heartbeatPeriodSeconds || DEFAULT_HEARTBEAT_PERIOD_SECONDS) * 1000,
+    cordonOrigin: readCordonOrigin(metadata),
     joined: joined?.status === 'True',
     unhealthySinceMs: healthy?.status === 'True' ? undefined : Date.parse(healthy?.lastTransitionTime ?? '') || 0,
   };

@@ -1,10 +1,12 @@
 import type { PlacementType } from '#api/codes';
 import { keyOf, type Labels, type Stored } from '#api/object';
+import { readCarriedNamespaces, type CarriedNamespaces } from './carried-namespaces.js';
 import type { ClusterSelectorTerm, Placement, Toleration } from './kinds.js';
 
 export interface PlacementFacts {
   readonly key: string;
   readonly uid: string;
+  readonly createdMs: number;
   readonly deleting: boolean;
   readonly labels?: Labels;
   readonly policy: PlacementType;
@@ -16,9 +18,17 @@ export interface PlacementFacts {
   readonly terms?: readonly ClusterSelectorTerm[];
   /** It has topology spread constraints, which are not read. */
   readonly spreads: boolean;
+  /** A new copy is delivered only by a staged update run, which someone must start. */
+  readonly external: boolean;
+  /** How long KubeFleet gives resources whose availability it cannot track. */
+  readonly unavailablePeriodSeconds: number;
+  readonly carries?: CarriedNamespaces;
 }
 
-export function readPlacement({ metadata, spec }: Stored<Placement>): PlacementFacts {
+const DEFAULT_UNAVAILABLE_PERIOD_SECONDS = 60;
+
+export function readPlacement(placement: Stored<Placement>): PlacementFacts {
+  const { metadata, spec } = placement;
   const {
     placementType: policy = 'PickAll',
     numberOfClusters,
@@ -30,6 +40,7 @@ export function readPlacement({ metadata, spec }: Stored<Placement>): PlacementF
   return {
     key: keyOf(metadata),
     uid: metadata.uid,
+    createdMs: Date.parse(metadata.creationTimestamp),
     deleting: metadata.deletionTimestamp !== undefined,
     labels: metadata.labels,
     policy,
@@ -38,5 +49,10 @@ export function readPlacement({ metadata, spec }: Stored<Placement>): PlacementF
     tolerations,
     spreads: Boolean(spec.policy?.topologySpreadConstraints?.length),
     terms: affinity?.clusterAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.clusterSelectorTerms,
+    // Only a rolling update is known to deliver a new copy by itself.
+    external: (spec.strategy?.type ?? 'RollingUpdate') !== 'RollingUpdate',
+    unavailablePeriodSeconds:
+      spec.strategy?.rollingUpdate?.unavailablePeriodSeconds ?? DEFAULT_UNAVAILABLE_PERIOD_SECONDS,
+    carries: readCarriedNamespaces(placement),
   };
 }

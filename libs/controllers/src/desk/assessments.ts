@@ -2,9 +2,17 @@ import { BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
 import { keyOf, type Stored } from '#api/object';
 import { assessBinding, assessCluster, assessPlacement } from '#fleet/assess';
 import type { Fleet } from '#fleet/fleet';
-import { KUBEFLEET_EVICTION, type Binding } from '#fleet/kinds';
+import {
+  BINDING,
+  KUBEFLEET_BUDGET,
+  MEMBER,
+  NAMESPACED_BINDING,
+  NAMESPACED_PLACEMENT,
+  PLACEMENT,
+  type Binding,
+} from '#fleet/kinds';
 import type { Assessment } from './hub.js';
-import { kindsWithRole, resourceOf } from './resources.js';
+import { resourceOf } from './resources.js';
 
 type Assessor = (fleet: Fleet, object: Stored, nowMs: number) => Assessment | undefined;
 
@@ -20,7 +28,12 @@ export function assessorOf(kind: Kind): Assessor | undefined {
 
 /** An assessment tells of all these, so only a caller who may list them all gets one. */
 export const ASSESSED_FROM: readonly Kind[] = [
-  ...kindsWithRole('fleet').filter((kind) => kind !== KUBEFLEET_EVICTION),
+  MEMBER,
+  PLACEMENT,
+  NAMESPACED_PLACEMENT,
+  BINDING,
+  NAMESPACED_BINDING,
+  KUBEFLEET_BUDGET,
   BUDGET,
   NAMESPACED_BUDGET,
 ];

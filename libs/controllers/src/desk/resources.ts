@@ -20,7 +20,9 @@ import {
   MEMBER,
   NAMESPACED_BINDING,
   NAMESPACED_PLACEMENT,
+  NAMESPACED_UPDATE_RUN,
   PLACEMENT,
+  UPDATE_RUN,
 } from '#fleet/kinds';
 
 /**
@@ -58,6 +60,7 @@ export const RESOURCES: readonly Resource[] = [
     assessed: true,
     filters: ['placement', 'cluster'],
   },
+  { name: 'update-runs', kinds: [UPDATE_RUN, NAMESPACED_UPDATE_RUN], role: 'fleet' },
   { name: 'kubefleet-budgets', kinds: [KUBEFLEET_BUDGET], role: 'fleet' },
   { name: 'kubefleet-evictions', kinds: [KUBEFLEET_EVICTION], role: 'fleet' },
   { name: 'ledgers', kinds: [LEDGER], role: 'ledger' },

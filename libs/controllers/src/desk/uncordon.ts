@@ -1,8 +1,8 @@
 import { ApiError, failedWith } from '#api/errors';
+import { signature } from '#fleet/cordon-signature';
 import { MEMBER } from '#fleet/kinds';
 import { cordonPatch, isCordoned } from '#fleet/taints';
 import type { Store } from '#store/port';
-import { signature } from '../drains/signature.js';
 
 const ATTEMPTS = 10;
 

@@ -6,6 +6,7 @@ import { clip } from '#api/words';
 import { release, reservationOf, reserve, withdraw } from '#engine/ledger';
 import { recover } from '#engine/recovery';
 import type { Snapshot } from '#engine/snapshot';
+import { signature } from '#fleet/cordon-signature';
 import { MEMBER } from '#fleet/kinds';
 import { judgeCordon, MEMBER_LEDGER, memberSnapshot } from '#fleet/member-budgets';
 import { cordonPatch, isCordoned } from '#fleet/taints';
@@ -15,7 +16,6 @@ import { allOf } from '../runtime.js';
 import { fence } from '../view/touch.js';
 import type { Drain } from '../view/view.js';
 import { WorkQueue } from '../work-queue.js';
-import { signature } from './signature.js';
 
 /** A window opens, or a zone settles, with no event. */
 const RECHECK_MS = 1000;
@@ -146,7 +146,11 @@ export class CordonController implements Controller {
     const { store, view, runtime } = this.context;
     const member = view.fleet.members.get(name);
     if (member?.version !== resourceVersion) return;
-    const metadata = { resourceVersion, annotations: signature(true, holder.name, member.generation, runtime.now()) };
+    const reason = view.drains.get(holder.name)?.spec.reason;
+    const metadata = {
+      resourceVersion,
+      annotations: signature(true, holder.name, member.generation, runtime.now(), reason),
+    };
     try {
       await view.keep(MEMBER, store.patch(MEMBER, { name }, { metadata, spec: cordonPatch(member, true) }));
       this.refused.delete(name);
