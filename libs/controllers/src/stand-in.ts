@@ -14,7 +14,7 @@ import {
   PLACEMENT_LABEL,
   type Binding,
 } from '#fleet/kinds';
-import { pickClusters } from '#fleet/scheduler';
+import { pickClusters } from '#fleet/scheduler/picks';
 import { allOf, nonce } from './runtime.js';
 import { View, type ViewOptions } from './view/view.js';
 import { WorkQueue } from './work-queue.js';

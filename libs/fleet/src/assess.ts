@@ -12,7 +12,7 @@ import { readBinding, type BindingFacts } from './binding.js';
 import type { Fleet } from './fleet.js';
 import type { Binding } from './kinds.js';
 import type { PlacementFacts } from './placement.js';
-import { suits } from './scheduler.js';
+import { suits } from './scheduler/filters.js';
 import { snapshotOf } from './snapshot.js';
 import { isCordoned } from './taints.js';
 

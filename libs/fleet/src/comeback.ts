@@ -1,6 +1,6 @@
 import type { Verdict } from '#engine/decide';
 import type { Fleet } from './fleet.js';
-import { canTake } from './scheduler.js';
+import { canTake } from './scheduler/filters.js';
 
 /** Adds to a verdict that passes that the scheduler may undo it, where that is so. */
 export function withComeback(fleet: Fleet, key: string, verdict: Verdict, nowMs: number): Verdict {

@@ -11,7 +11,7 @@ import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import { keyOf, refOf } from '#api/object';
 import { MEMBER_LEDGER, memberSnapshot } from '../member-budgets.js';
-import { pickClusters } from '../scheduler.js';
+import { pickClusters } from '../scheduler/picks.js';
 import { withCordon } from '../taints.js';
 import { prospectOf } from './stance.js';
 

@@ -7,7 +7,7 @@ import { decide, type Request, type Verdict } from '#engine/decide';
 import { isDead, type Snapshot } from '#engine/snapshot';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
-import { hasSpare } from '../scheduler.js';
+import { hasSpare } from '../scheduler/picks.js';
 import { CORDON, tolerates } from '../taints.js';
 
 export type Stance =

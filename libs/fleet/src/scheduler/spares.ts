@@ -1,7 +1,7 @@
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import type { PlacementFacts } from '../placement.js';
-import { canTake } from '../scheduler.js';
+import { canTake } from './filters.js';
 
 export interface Candidates {
   /** The clusters that the scheduler would pick, in its order, for up to `count` more copies. */
