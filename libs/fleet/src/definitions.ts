@@ -1,7 +1,7 @@
 // The fields of KubeFleet's objects that unmoor reads. The shapes are open: every other field passes untouched.
 import { AGE, type Column, type Definition } from '#api/definitions';
 import { Condition } from '#api/kinds/condition';
-import type { Labels } from '#api/object';
+import { isRecord, type Labels } from '#api/object';
 import {
   Choice,
   Count,
@@ -20,6 +20,7 @@ import {
 } from '#api/schema/fields';
 import { PROSE } from '#api/schema/formats';
 import type { Shape } from '#api/schema/shape';
+import { clip } from '#api/words';
 import {
   BINDING,
   KUBEFLEET_BUDGET,
@@ -55,7 +56,39 @@ class AgentStatus extends Conditions {
   @Time('When the agent last reported.') lastReceivedHeartbeat?: string;
 }
 
+const isQuantityType = (value: unknown): boolean => typeof value === 'string' || typeof value === 'number';
+
+/** A map with any keys, each of whose values must be as `expected` says. */
+function mapOf(expected: string, holds: (value: unknown) => boolean): Shape {
+  const wrongKeyOf = (map: object): string | undefined => Object.entries(map).find(([, value]) => !holds(value))?.[0];
+  @Open
+  @Rules<object>({
+    holds: (map) => wrongKeyOf(map) === undefined,
+    message: (map) => `"${clip(wrongKeyOf(map) ?? '', 80)}" must be ${expected}`,
+  })
+  class Entries {
+    [key: string]: unknown;
+  }
+  return Entries;
+}
+
+// A value that is not a quantity is let through, because a hub holds such values too.
+const Properties = mapOf('an object such as {value: "3"}', (each) => isRecord(each) && isQuantityType(each.value));
+const Amounts = mapOf('a quantity such as "500m" or "16Gi"', isQuantityType);
+const Texts = mapOf('text; put it in quotes', (each) => typeof each === 'string');
+
+@Open
+class ResourceUsage {
+  @Nested('The properties resources.kubernetes-fleet.io/total-NAME.', Amounts) capacity?: object;
+  @Nested('The properties resources.kubernetes-fleet.io/allocatable-NAME.', Amounts) allocatable?: object;
+  @Nested('The properties resources.kubernetes-fleet.io/available-NAME.', Amounts) available?: object;
+}
+
 class MemberStatus extends Conditions {
+  @Nested('What property selectors and sorters read, by name.', Properties) properties?: object;
+  @Nested("The cluster's resources.", ResourceUsage) resourceUsage?: ResourceUsage;
+  @Nested('Its namespaces, by name. Read if it has the condition NamespaceCollectionSucceeded.', Texts)
+  namespaces?: object;
   @NestedList("The reports of the cluster's agents.", AgentStatus) agentStatus?: AgentStatus[];
 }
 
@@ -80,8 +113,38 @@ class ClusterLabels {
   @NestedList('Tests that must all pass.', Expression) matchExpressions?: Expression[];
 }
 
+// A hub's schema takes any operator and any text as a value. The scheduler then picks nothing, and unmoor says why.
 @Open
-class ClusterTerm {
+@Rules<PropertyExpression>({
+  holds: ({ values }) => Array.isArray(values) && values.every(isQuantityType),
+  message: 'values must be a list of one quantity, such as ["5"]',
+})
+class PropertyExpression {
+  @Text('The property to test.', PROSE, REQUIRED) name!: string;
+  @Text('Eq, Ne, Gt, Ge, Lt or Le.', PROSE, REQUIRED) operator!: string;
+  /** Checked by the rule above, which lets an unquoted number through. */
+  values?: unknown;
+}
+
+@Open
+class PropertySelector {
+  @NestedList('Tests that must all pass.', PropertyExpression) matchExpressions?: PropertyExpression[];
+}
+
+@Open
+class PropertySorter {
+  @Text('The property to rank by.', PROSE, REQUIRED) name!: string;
+  @Choice('Descending prefers the highest value.', ['Ascending', 'Descending'], REQUIRED) sortOrder!: string;
+}
+
+@Open
+class PropertyTerm {
+  @Nested("Selects by the cluster's properties, in a required term.", PropertySelector)
+  propertySelector?: PropertySelector;
+  @Nested('Shares out the weight by a property, in a preference.', PropertySorter) propertySorter?: PropertySorter;
+}
+
+class ClusterTerm extends PropertyTerm {
   @Nested("Selects by the cluster's labels.", ClusterLabels) labelSelector?: ClusterLabels;
 }
 
@@ -90,8 +153,42 @@ class ClusterTerms {
   @NestedList('A cluster must meet one of these.', ClusterTerm) clusterSelectorTerms?: ClusterTerm[];
 }
 
+// As for a property, this takes whatever a hub's schema does.
+@Open
+class PreferredExpression {
+  @Text('The label to test.', PROSE, REQUIRED) key!: string;
+  @Text('In, NotIn, Exists or DoesNotExist.', PROSE, REQUIRED) operator!: string;
+  @TextList('The values for In and NotIn.', PROSE) values?: string[];
+}
+
+@Open
+class PreferredLabels {
+  @Nested('Labels that must all be present.', Texts) matchLabels?: Labels;
+  @NestedList('Tests that must all pass.', PreferredExpression) matchExpressions?: PreferredExpression[];
+}
+
+class PreferredTerm extends PropertyTerm {
+  @Nested("Selects by the cluster's labels.", PreferredLabels) labelSelector?: PreferredLabels;
+}
+
+@Open
+class Preference {
+  @Int("What it adds to a cluster's score.", { ...REQUIRED, min: -100, max: 100 }) weight!: number;
+  @Nested('Which clusters earn the weight.', PreferredTerm, REQUIRED) preference!: PreferredTerm;
+}
+
+@Open
+class SpreadConstraint {
+  @Text('The label whose values are the domains.', PROSE, REQUIRED) topologyKey!: string;
+  @Int('How far the domains may differ in copies. Default 1.', { min: 1 }) maxSkew?: number;
+  @Choice('What to do past maxSkew. Default DoNotSchedule.', ['DoNotSchedule', 'ScheduleAnyway'])
+  whenUnsatisfiable?: string;
+}
+
 @Open
 class ClusterAffinity {
+  @NestedList('What ranks a cluster higher.', Preference)
+  preferredDuringSchedulingIgnoredDuringExecution?: Preference[];
   @Nested('What a cluster must meet.', ClusterTerms) requiredDuringSchedulingIgnoredDuringExecution?: ClusterTerms;
 }
 
@@ -107,6 +204,7 @@ class Policy {
   @TextList('Which, for PickFixed.', PROSE) clusterNames?: string[];
   @NestedList('The taints that do not keep it off a cluster.', Toleration) tolerations?: Toleration[];
   @Nested('Which clusters are eligible.', Affinity) affinity?: Affinity;
+  @NestedList('How copies are spread, for PickN.', SpreadConstraint) topologySpreadConstraints?: SpreadConstraint[];
 }
 
 @Open

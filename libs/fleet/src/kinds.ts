@@ -21,9 +21,35 @@ export interface Toleration {
   effect?: string;
 }
 
+export interface PropertyRequirement {
+  name: string;
+  operator: string;
+  /** A hub holds only text, but a file may leave a number unquoted. */
+  values?: (string | number)[];
+}
+
+export interface PropertySorter {
+  name: string;
+  sortOrder: 'Ascending' | 'Descending';
+}
+
 export interface ClusterSelectorTerm {
   labelSelector?: LabelSelector;
-  propertySelector?: object;
+  /** Read only in a required term. */
+  propertySelector?: { matchExpressions?: PropertyRequirement[] };
+  /** Read only in a preference. */
+  propertySorter?: PropertySorter;
+}
+
+export interface Preference {
+  weight: number;
+  preference: ClusterSelectorTerm;
+}
+
+export interface SpreadConstraint {
+  topologyKey: string;
+  maxSkew?: number;
+  whenUnsatisfiable?: 'DoNotSchedule' | 'ScheduleAnyway';
 }
 
 export interface Policy {
@@ -34,9 +60,10 @@ export interface Policy {
   affinity?: {
     clusterAffinity?: {
       requiredDuringSchedulingIgnoredDuringExecution?: { clusterSelectorTerms?: ClusterSelectorTerm[] };
+      preferredDuringSchedulingIgnoredDuringExecution?: Preference[];
     };
   };
-  topologySpreadConstraints?: object[];
+  topologySpreadConstraints?: SpreadConstraint[];
 }
 
 export interface AgentStatus {
@@ -47,6 +74,14 @@ export interface AgentStatus {
 
 interface Conditions {
   conditions?: Condition[];
+}
+
+export interface MemberStatus extends Conditions {
+  agentStatus?: AgentStatus[];
+  properties?: Record<string, { value?: string | number }>;
+  resourceUsage?: Partial<Record<'capacity' | 'allocatable' | 'available', Record<string, string | number>>>;
+  /** By name. The values are not read. */
+  namespaces?: Record<string, string>;
 }
 
 /** One entry of a placement's `resourceSelectors`, or of the `selectedResources` in its status. */
@@ -66,10 +101,7 @@ export type Placement = Manifest<
   Conditions & { selectedResources?: ResourceRef[] }
 >;
 export type Binding = Manifest<{ state: 'Scheduled' | 'Bound' | 'Unscheduled'; targetCluster: string }, Conditions>;
-export type MemberCluster = Manifest<
-  { taints?: Taint[]; heartbeatPeriodSeconds?: number },
-  { agentStatus?: AgentStatus[] }
->;
+export type MemberCluster = Manifest<{ taints?: Taint[]; heartbeatPeriodSeconds?: number }, MemberStatus>;
 export type KubeFleetBudget = Manifest<{ minAvailable?: number | string; maxUnavailable?: number | string }>;
 export type UpdateRun = Manifest<{ placementName: string; state?: string }, Conditions>;
 export type KubeFleetEviction = Manifest<{ placementName: string; clusterName: string }, Conditions>;

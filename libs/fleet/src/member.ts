@@ -1,7 +1,8 @@
 import type { Health } from '#api/codes';
 import { labelOf, type Labels, type Stored } from '#api/object';
 import { readCordonOrigin, type CordonOrigin } from './cordon-signature.js';
-import type { MemberCluster, Taint } from './kinds.js';
+import type { MemberCluster, MemberStatus, Taint } from './kinds.js';
+import { readProperties } from './scheduler/properties.js';
 
 export interface MemberFacts {
   readonly name: string;
@@ -19,6 +20,10 @@ export interface MemberFacts {
   readonly unhealthySinceMs?: number;
   /** Set if it was last changed by a cordon of unmoor's. */
   readonly cordonOrigin?: CordonOrigin;
+  /** What it reports, with its resource usage, by the names that a policy uses. */
+  readonly properties?: Labels;
+  /** Sorted. Unset if its agent does not collect namespaces. */
+  readonly namespaces?: readonly string[];
 }
 
 /** How long KubeFleet's scheduler bears with a missing heartbeat or bad health. */
@@ -42,7 +47,15 @@ export function readMember({ metadata, spec, status }: Stored<MemberCluster>): M
     cordonOrigin: readCordonOrigin(metadata),
     joined: joined?.status === 'True',
     unhealthySinceMs: healthy?.status === 'True' ? undefined : Date.parse(healthy?.lastTransitionTime ?? '') || 0,
+    properties: readProperties(status),
+    namespaces: readNamespaces(status),
   };
+}
+
+/** The scheduler trusts the list whenever the condition is there, even if it says that the last collection failed. */
+function readNamespaces({ conditions, namespaces }: MemberStatus = {}): string[] | undefined {
+  const collects = conditions?.some(({ type }) => type === 'NamespaceCollectionSucceeded');
+  return collects ? Object.keys(namespaces ?? {}).sort() : undefined;
 }
 
 export function zoneOf(member: MemberFacts | undefined): string {

@@ -1,7 +1,8 @@
 import type { PlacementType } from '#api/codes';
 import { keyOf, type Labels, type Stored } from '#api/object';
 import { readCarriedNamespaces, type CarriedNamespaces } from './carried-namespaces.js';
-import type { ClusterSelectorTerm, Placement, Toleration } from './kinds.js';
+import type { ClusterSelectorTerm, Placement, Preference, SpreadConstraint, Toleration } from './kinds.js';
+import { checkPolicyFields } from './scheduler/policy-fields.js';
 
 export interface PlacementFacts {
   readonly key: string;
@@ -16,8 +17,16 @@ export interface PlacementFacts {
   readonly tolerations?: readonly Toleration[];
   /** A cluster must match one of these, if there are any. */
   readonly terms?: readonly ClusterSelectorTerm[];
-  /** It has topology spread constraints, which are not read. */
+  /** Only for PickN, since no other policy scores clusters. Never empty. */
+  readonly preferences?: readonly Preference[];
+  /** Only for PickN. Never empty. */
+  readonly spreadConstraints?: readonly SpreadConstraint[];
+  /** It has topology spread constraints. */
   readonly spreads: boolean;
+  /** The paths of the fields under `spec.policy` that unmoor does not know. */
+  readonly unknownPolicyFields: readonly string[];
+  /** The path of a policy field that cannot be read. Affinity and spread are then left unset, and nothing is picked. */
+  readonly malformedPolicyField?: string;
   /** A new copy is delivered only by a staged update run, which someone must start. */
   readonly external: boolean;
   /** How long KubeFleet gives resources whose availability it cannot track. */
@@ -29,13 +38,11 @@ const DEFAULT_UNAVAILABLE_PERIOD_SECONDS = 60;
 
 export function readPlacement(placement: Stored<Placement>): PlacementFacts {
   const { metadata, spec } = placement;
-  const {
-    placementType: policy = 'PickAll',
-    numberOfClusters,
-    clusterNames,
-    tolerations,
-    affinity,
-  } = spec.policy ?? {};
+  const { placementType: policy = 'PickAll', numberOfClusters, clusterNames, tolerations } = spec.policy ?? {};
+  const { unknown, malformed } = checkPolicyFields(spec.policy ?? {});
+  const { affinity, topologySpreadConstraints } = (malformed.length === 0 ? spec.policy : undefined) ?? {};
+  const forPickN = <T>(items: T[] | undefined): T[] | undefined =>
+    policy === 'PickN' && items?.length ? items : undefined;
   const named = policy === 'PickFixed' ? [...new Set(clusterNames)] : undefined;
   return {
     key: keyOf(metadata),
@@ -49,6 +56,10 @@ export function readPlacement(placement: Stored<Placement>): PlacementFacts {
     tolerations,
     spreads: Boolean(spec.policy?.topologySpreadConstraints?.length),
     terms: affinity?.clusterAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.clusterSelectorTerms,
+    preferences: forPickN(affinity?.clusterAffinity?.preferredDuringSchedulingIgnoredDuringExecution),
+    spreadConstraints: forPickN(topologySpreadConstraints),
+    unknownPolicyFields: unknown.sort(),
+    malformedPolicyField: malformed[0],
     // Only a rolling update is known to deliver a new copy by itself.
     external: (spec.strategy?.type ?? 'RollingUpdate') !== 'RollingUpdate',
     unavailablePeriodSeconds:

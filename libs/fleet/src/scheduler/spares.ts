@@ -1,7 +1,10 @@
+import { listOf } from '#api/words';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import type { PlacementFacts } from '../placement.js';
-import { canTake } from './filters.js';
+import { holdersOf, schedule } from './cycle.js';
+import { isFault } from './fault.js';
+import { explainShortage } from './shortage.js';
 
 export interface Candidates {
   /** The clusters that the scheduler would pick, in its order, for up to `count` more copies. */
@@ -17,13 +20,16 @@ export function candidatesFor(
   { staying, excluded, count }: { staying: readonly BindingFacts[]; excluded: ReadonlySet<string>; count: number },
   nowMs: number,
 ): Candidates {
-  const taken = new Set([...excluded, ...staying.map(({ slot }) => slot)]);
-  const picks = [...fleet.members.values()]
-    .filter((member) => !taken.has(member.name) && canTake(fleet, placement, member, nowMs))
-    .map(({ name }) => name)
-    .sort()
-    .slice(0, count);
-  return picks.length < count
-    ? { picks, whyNoMore: 'no other cluster passes the filters of the scheduler' }
-    : { picks };
+  const none = (whyNoMore: string): Candidates => ({ picks: [], whyNoMore });
+  const { deleting, unknownPolicyFields: unknown } = placement;
+  if (count <= 0) return { picks: [] };
+  if (deleting) return none('it is being deleted');
+  // A field from a newer KubeFleet may rule out any cluster.
+  if (unknown.length > 0) return none(`unmoor does not know ${listOf(unknown)}, which may rule out any cluster`);
+
+  const request = { holders: holdersOf(fleet, staying), excluded, count };
+  const picks = schedule(fleet, placement, request, nowMs);
+  if (isFault(picks)) return none(`the scheduler can pick no cluster, because ${picks.fault}`);
+  if (picks.length >= count) return { picks };
+  return { picks, whyNoMore: explainShortage(fleet, placement, request, picks, nowMs) };
 }

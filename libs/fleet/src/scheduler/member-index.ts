@@ -1,0 +1,52 @@
+// What every scheduling cycle needs of the members' names and labels, worked out once.
+import { labelOf } from '#api/object';
+import { compareText } from '#api/words';
+import type { Fleet } from '../fleet.js';
+
+/** How one topology key divides the fleet. */
+export interface Domains {
+  readonly count: number;
+  /** Each member's domain as a number below `count`, in the order of `names`. Undefined if it lacks the label. */
+  readonly byPosition: readonly (number | undefined)[];
+}
+
+export class MemberIndex {
+  /** The last in the alphabet comes first, because that is the cluster that wins a tie. */
+  readonly names: readonly string[];
+  private readonly positions: ReadonlyMap<string, number>;
+  private readonly domains = new Map<string, Domains>();
+
+  constructor(private readonly fleet: Fleet) {
+    this.names = [...fleet.members.values()].map(({ name }) => name).sort((a, b) => compareText(b, a));
+    this.positions = new Map(this.names.map((name, position) => [name, position]));
+  }
+
+  /** The member's place in `names`, or -1. */
+  positionOf(name: string): number {
+    return this.positions.get(name) ?? -1;
+  }
+
+  domainsOf(topologyKey: string): Domains {
+    let domains = this.domains.get(topologyKey);
+    if (domains) return domains;
+    const numbers = new Map<string, number>();
+    const byPosition = this.names.map((name) => {
+      const value = labelOf(this.fleet.members.get(name)?.labels, topologyKey);
+      if (value === undefined) return undefined;
+      if (!numbers.has(value)) numbers.set(value, numbers.size);
+      return numbers.get(value);
+    });
+    this.domains.set(topologyKey, (domains = { count: numbers.size, byPosition }));
+    return domains;
+  }
+}
+
+const indexes = new WeakMap<object, MemberIndex>();
+
+/** The fleet groups its members anew whenever one comes, goes or is relabelled, and the index lasts just as long. */
+export function memberIndexOf(fleet: Fleet): MemberIndex {
+  const grouping = fleet.membersByZone();
+  let index = indexes.get(grouping);
+  if (!index) indexes.set(grouping, (index = new MemberIndex(fleet)));
+  return index;
+}
