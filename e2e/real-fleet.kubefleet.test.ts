@@ -3,23 +3,24 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { BINDING, MEMBER, NAMESPACED_BINDING, PLACEMENT } from '#fleet/kinds';
-import { listAll } from '#store/port';
-import { useCli } from './support/cli.js';
+import { connectKubernetes } from '#store/kubernetes/store';
+import { listAll, type Store } from '#store/port';
+import { MINUTES, soon } from './real-fleet/operations.js';
+import { startUnmoor, type Unmoor } from './real-fleet/unmoor.js';
 import { eventually } from './support/eventually.js';
 import { kubeFleet } from './support/kubefleet-dir.js';
 import { budget, pickAll, pickFixed, pickN, placement } from './support/objects.js';
 import { putInto } from './support/put.js';
-import { startRealFleet } from './support/real-fleet.js';
+import { startRealFleet, stopAll, type RealFleet } from './support/real-fleet.js';
 
 const NAMES = ['m1', 'm2', 'm3', 'm4'];
-const MINUTES = 60_000;
 const stops: (() => unknown)[] = [];
-const cli = useCli();
-let fleet: Awaited<ReturnType<typeof startRealFleet>>;
+let fleet: RealFleet;
+let cli: Unmoor;
+let store: Store;
 
-const soon = <T>(check: () => Promise<T>, timeoutMs = 2 * MINUTES) => eventually(check, { timeoutMs });
-const unmoor = (...args: string[]) => cli.run([...args, '--kubeconfig', fleet.hub.kubeconfig]);
-const json = async (...args: string[]) => JSON.parse((await unmoor(...args, '-o', 'json')).stdout);
+const unmoor = (...args: string[]) => cli.run(...args);
+const json = (...args: string[]) => cli.json(...args);
 
 /** The members that really hold the ConfigMap. */
 async function holdersOf(name: string): Promise<string[]> {
@@ -57,12 +58,15 @@ async function place(key: string, policy: object) {
   if (name === 'shop') manifest.spec.resourceSelectors[0].selectionScope = 'NamespaceOnly';
   if (key === name) await fleet.hub.kubectl('create', 'namespace', name);
   await fleet.hub.kubectl('-n', namespace, 'create', 'configmap', name, '--from-literal=a=b');
-  await putInto(fleet.store, manifest);
+  await putInto(store, manifest);
 }
 
 beforeAll(async () => {
-  fleet = await startRealFleet(NAMES, (stop) => stops.push(stop));
-  await (await cli.serve('--kubeconfig', fleet.hub.hubKubeconfig, '--serve-kubefleet-evictions')).ready();
+  const onStop = (stop: () => unknown) => stops.push(stop);
+  fleet = await startRealFleet(NAMES, onStop);
+  cli = await startUnmoor(fleet, onStop, '--serve-kubefleet-evictions');
+  store = await connectKubernetes({ kubeconfig: fleet.hub.kubeconfig });
+  onStop(() => store.close());
   await Promise.all([
     place('agent', pickAll()),
     place('web', pickN(2)),
@@ -71,7 +75,7 @@ beforeAll(async () => {
   ]);
   await place('shop/cart', pickN(2));
   await putInto(
-    fleet.store,
+    store,
     budget('web', { maxUnavailable: 1 }),
     budget('shop/cart', { minAvailable: 1 }),
     budget('agent', { minAvailable: 3 }),
@@ -79,9 +83,7 @@ beforeAll(async () => {
   await Promise.all([whole('agent', 4), whole('web', 2), whole('db', 2), whole('shop/cart', 2)]);
 }, 10 * MINUTES);
 
-afterAll(async () => {
-  for (const stop of stops.reverse()) await stop();
-});
+afterAll(() => stopAll(stops));
 
 test(
   "an eviction removes the resources from the member, and the scheduler's replacement unblocks a waiting one",
@@ -95,7 +97,7 @@ test(
     });
     await soon(async () => expect(await holdersOf('web')).toEqual([second]));
 
-    const waiting = cli.start(['evict', 'web', '--from', second, '--wait', '5m', '--kubeconfig', fleet.hub.kubeconfig]);
+    const waiting = cli.start('evict', 'web', '--from', second, '--wait', '5m');
     await eventually(() => waiting.seen.stderr.includes('web has 1 of 2 clusters available'));
     const spares = NAMES.filter((name) => name !== first && name !== second);
     await unmoor('uncordon', ...spares);
@@ -113,9 +115,7 @@ test(
     const { status } = await json('evict', 'db', '--from', 'm1');
     expect(status.message).toContain('the scheduler will bring the copy back');
     await soon(async () =>
-      expect((await listAll(fleet.store, BINDING)).map(({ metadata }) => metadata.uid)).not.toContain(
-        status.binding.uid,
-      ),
+      expect((await listAll(store, BINDING)).map(({ metadata }) => metadata.uid)).not.toContain(status.binding.uid),
     );
     expect(await whole('db', 2)).toEqual(['m1', 'm2']);
     await unmoor('uncordon', 'm1');
@@ -127,7 +127,7 @@ test(
   'a drain empties a cluster as planned, it stays empty, and uncordoning brings back only PickAll',
   async () => {
     expect((await json('plan', 'm1')).blockers.map(({ code }) => code)).toContain('Pinned');
-    await fleet.store.delete(PLACEMENT, { name: 'db' });
+    await store.delete(PLACEMENT, { name: 'db' });
     await soon(async () => expect(await holdersOf('db')).toEqual([]));
     const [target] = (await whole('shop/cart', 2)) as [string];
     const plan = await json('plan', target);
@@ -149,7 +149,7 @@ test(
       ['shop/cart', 2],
     ] as const)
       expect(await whole(key, copies)).not.toContain(target);
-    const bindings = [...(await listAll(fleet.store, BINDING)), ...(await listAll(fleet.store, NAMESPACED_BINDING))];
+    const bindings = [...(await listAll(store, BINDING)), ...(await listAll(store, NAMESPACED_BINDING))];
     expect(bindings.map(({ spec }) => spec.targetCluster)).not.toContain(target);
 
     await unmoor('uncordon', target);
@@ -167,12 +167,12 @@ test(
     const drain = async () =>
       (await promisify(execFile)(kubeFleet('fleet'), args, { env: { KUBECONFIG: fleet.hub.kubeconfig } })).stderr;
     await whole('late', 4);
-    await putInto(fleet.store, budget('web', { maxUnavailable: 0 }));
+    await putInto(store, budget('web', { maxUnavailable: 0 }));
     expect(await drain()).toMatch(/was not executed successfully for CRP web/);
     await soon(async () => expect(await holdersOf('agent')).not.toContain(target));
     expect(await holdersOf('web')).toContain(target);
 
-    await putInto(fleet.store, budget('web', { maxUnavailable: 1 }));
+    await putInto(store, budget('web', { maxUnavailable: 1 }));
     expect(await drain()).toContain(`drain was successful for cluster ${target}`);
     expect(await whole('web', 2)).not.toContain(target);
     await unmoor('uncordon', target);
@@ -183,7 +183,7 @@ test(
 test(
   'a stopped member agent stops counting after five minutes, though its binding still says Available',
   async () => {
-    await putInto(fleet.store, budget('web', { maxUnavailable: 1 }));
+    await putInto(store, budget('web', { maxUnavailable: 1 }));
     const [stopped, other] = (await whole('web', 2)) as [string, string];
     await fleet.members[stopped]!.agent.stop();
     const ask = async (cluster: string) => (await json('evict', 'web', '--from', cluster, '--dry-run')).status;
@@ -194,16 +194,16 @@ test(
       },
       { timeoutMs: 6 * MINUTES, intervalMs: 10_000 },
     );
-    const { status } = (await fleet.store.get(MEMBER, { name: stopped }))!;
+    const { status } = (await store.get(MEMBER, { name: stopped }))!;
     expect(Date.now() - Date.parse(status!.agentStatus![0]!.lastReceivedHeartbeat!)).toBeGreaterThan(5 * MINUTES);
-    const stale = (await listAll(fleet.store, BINDING)).find(
+    const stale = (await listAll(store, BINDING)).find(
       ({ metadata, spec }) => metadata.name.startsWith('web-') && spec.targetCluster === stopped,
     );
     expect(stale!.status!.conditions).toContainEqual(expect.objectContaining({ type: 'Available', status: 'True' }));
 
     const drained = await unmoor('drain', stopped, '--keep-pick-all');
     expect([drained.code, drained.stdout + drained.stderr]).toEqual([3, expect.stringContaining('MemberUnreachable')]);
-    await fleet.members[stopped]!.startAgent();
+    await fleet.members[stopped]!.agent.restart();
     expect(await whole('web', 2)).not.toContain(stopped);
   },
   12 * MINUTES,

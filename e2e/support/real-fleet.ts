@@ -1,79 +1,122 @@
 // A hub and member API servers on loopback, with KubeFleet's own agents.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MEMBER } from '#fleet/kinds';
-import { connectKubernetes } from '#store/kubernetes/store';
-import { startApiServer, type ApiServer } from './api-server.js';
-import { binary, startDaemon, type Daemon } from './daemon.js';
+import { connect } from '../real-fleet/client.js';
+import { runDeploymentController } from '../real-fleet/deployment-controller.js';
+import { conditionOf, MEMBER, named } from '../real-fleet/manifests.js';
+import { Witness } from '../real-fleet/witness.js';
+import { startApiServer } from './api-server.js';
+import { binary, startDaemon } from './daemon.js';
 import { eventually } from './eventually.js';
 import { kubeFleet } from './kubefleet-dir.js';
-import { member } from './objects.js';
+
+export type RealFleet = Awaited<ReturnType<typeof startRealFleet>>;
 
 function crds(wanted: (file: string) => boolean): string {
   const files = readdirSync(kubeFleet('crds')).filter((file) => file.includes('.kubernetes-fleet.io_') && wanted(file));
   return files.map((file) => readFileSync(join(kubeFleet('crds'), file), 'utf8')).join('\n---\n');
 }
 
-const run = (program: string, args: string[], env: object) =>
-  startDaemon(program, args, () => Promise.resolve(), { env: env as NodeJS.ProcessEnv });
-
 /** The agents would otherwise listen on every address. */
 const noListeners = (...prefixes: string[]) =>
   prefixes.flatMap((prefix) => [`--${prefix}metrics-bind-address=0`, `--${prefix}health-probe-bind-address=0`]);
 
-/** `onStop` is told of each thing to stop as soon as it runs, so that a failed start leaves nothing behind. */
-export async function startRealFleet(names: string[], onStop: (stop: () => unknown) => void) {
-  const keep = <T extends { stop(): unknown }>(running: T) => (onStop(() => running.stop()), running);
-  const hub = keep(await startApiServer({ crds: ['unmoor'], users: names }));
-  await hub.installCrds(crds((file) => !file.includes('appliedworks')));
-  const store = await connectKubernetes({ kubeconfig: hub.kubeconfig });
-  onStop(() => store.close());
-  const hubFlags = [
-    '--enable-webhook=false',
-    '--enable-eviction-apis=false',
-    '--enable-cluster-inventory-apis=false',
-    '--skipped-propagating-apis=unmoor.dev',
-    '--resource-snapshot-creation-minimum-interval=0s',
-    '--resource-changes-collection-duration=0s',
-  ];
-  const hubAgent = keep(
-    await run(kubeFleet('hubagent'), [...hubFlags, ...noListeners('')], { KUBECONFIG: hub.kubeconfig }),
-  );
+const HUB_FLAGS = [
+  '--enable-webhook=false',
+  '--enable-eviction-apis=false',
+  '--enable-cluster-inventory-apis=false',
+  '--skipped-propagating-apis=unmoor.dev',
+  '--resource-snapshot-creation-minimum-interval=0s',
+  '--resource-changes-collection-duration=0s',
+  ...noListeners(''),
+];
 
-  const members: Record<string, { api: ApiServer; agent: Daemon; startAgent: () => Promise<void> }> = {};
-  for (const name of names) {
-    const api = keep(await startApiServer({ crds: [] }));
-    await api.installCrds(crds((file) => file.includes('appliedworks')));
+// By default a member agent can take 15 minutes to notice that a Deployment has changed. These make it 15 seconds.
+const MEMBER_FLAGS = [
+  '--work-applier-requeue-rate-limiter-attempts-with-fixed-delay=5',
+  '--work-applier-requeue-rate-limiter-fixed-delay-seconds=2',
+  '--work-applier-requeue-rate-limiter-max-slow-backoff-delay-seconds=5',
+  '--work-applier-requeue-rate-limiter-max-fast-backoff-delay-seconds=15',
+  ...noListeners('', 'hub-'),
+];
+
+/**
+ * The hub has nothing of unmoor's yet. `onStop` is told of each thing to stop as soon as it runs, so that a failed
+ * start leaves nothing behind.
+ */
+export async function startRealFleet(names: string[], onStop: (stop: () => unknown) => void) {
+  async function startCluster(users: string[], wanted: (file: string) => boolean) {
+    const api = await startApiServer({ crds: [], users, withoutAccess: true });
+    onStop(api.stop);
+    await api.installCrds(crds(wanted));
+    const client = connect(api);
+    onStop(() => client.close());
+    return { ...api, client };
+  }
+
+  async function startProgram(program: string, args: string[], env: NodeJS.ProcessEnv) {
+    const launch = () => startDaemon(program, args, () => Promise.resolve(), { env });
+    let daemon = await launch();
+    onStop(() => daemon.stop());
+    return {
+      log: () => daemon.log(),
+      stop: () => daemon.stop(),
+      restart: async () => void (daemon = await daemon.stop().then(launch)),
+      pause: () => void process.kill(daemon.pid, 'SIGSTOP'),
+      resume: () => void process.kill(daemon.pid, 'SIGCONT'),
+    };
+  }
+
+  const hub = await startCluster(names, (file) => !file.includes('appliedworks'));
+  const hubAgent = await startProgram(kubeFleet('hubagent'), HUB_FLAGS, { KUBECONFIG: hub.kubeconfig });
+  const witness = new Witness();
+
+  async function startMember(name: string) {
+    const identity = { kind: 'User', apiGroup: 'rbac.authorization.k8s.io', name };
+    await hub.client.create({ ...named(MEMBER, name), spec: { identity, heartbeatPeriodSeconds: 5 } });
+    const api = await startCluster([], (file) => file.includes('appliedworks'));
     // The member agent leaves the removal of what it placed to these two.
     const controllers = ['--controllers=garbagecollector,namespace', '--leader-elect=false', '--secure-port=0'];
-    keep(await run(binary('controllerManager'), [`--kubeconfig=${api.kubeconfig}`, ...controllers], {}));
+    await startProgram(binary('controllerManager'), [`--kubeconfig=${api.kubeconfig}`, ...controllers], {});
+    onStop(await runDeploymentController(api.client));
+    await witness.watch(name, api.client);
 
-    const manifest = member(name);
-    manifest.spec = {
-      identity: { kind: 'User', apiGroup: 'rbac.authorization.k8s.io', name },
-      heartbeatPeriodSeconds: 5,
-    };
-    await store.create(MEMBER, manifest);
-    await eventually(() => hub.kubectl('-n', `fleet-member-${name}`, 'get', 'internalmembercluster', name), {
-      timeoutMs: 120_000,
-    });
+    const reach = (type: string, log: () => string) =>
+      eventually(async () => conditionOf(await hub.client.get(named(MEMBER, name)), type)?.status === 'True', {
+        timeoutMs: 180_000,
+        intervalMs: 500,
+      }).catch((cause: unknown) => {
+        throw new Error(`${name} is not ${type}:\n${log()}`, { cause });
+      });
+    await reach('ReadyToJoin', hubAgent.log);
     const tokenFile = join(api.directory, 'hub-token');
     writeFileSync(tokenFile, hub.tokenOf(name));
-    const env = {
+    const agent = await startProgram(kubeFleet('memberagent'), MEMBER_FLAGS, {
       KUBECONFIG: api.kubeconfig,
       HUB_SERVER_URL: hub.url,
       MEMBER_CLUSTER_NAME: name,
       CONFIG_PATH: tokenFile,
       CA_BUNDLE: hub.certFile,
-    };
-    const launch = async () => keep(await run(kubeFleet('memberagent'), noListeners('', 'hub-'), env));
-    const joined = { api, agent: await launch(), startAgent: async () => void (joined.agent = await launch()) };
-    members[name] = joined;
-  }
-  await hub
-    .kubectl('wait', '--for=condition=Joined', '--timeout=120s', 'memberclusters', '--all')
-    .catch((cause: unknown) => {
-      throw new Error(`the members did not join:\n${hubAgent.log()}\n${members[names[0]!]!.agent.log()}`, { cause });
     });
-  return { hub, store, members };
+    await reach('Joined', agent.log);
+    return [name, { api, agent }] as const;
+  }
+
+  // If one member fails, the others must have told `onStop` of their servers before the failure is thrown.
+  const starting = names.map(startMember);
+  await Promise.allSettled(starting);
+  return { hub, hubAgent, witness, members: Object.fromEntries(await Promise.all(starting)) };
+}
+
+/** Stops things in the reverse of the order that they were started in, going on past one that fails. */
+export async function stopAll(stops: (() => unknown)[]) {
+  const failures: unknown[] = [];
+  for (const stop of stops.splice(0).reverse()) {
+    try {
+      await stop();
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (failures.length > 0) throw failures[0];
 }

@@ -1,0 +1,81 @@
+// What the tests and the recorder do to a real fleet, and wait for.
+import { eventually } from '../support/eventually.js';
+import type { RealFleet } from '../support/real-fleet.js';
+import {
+  BINDINGS,
+  conditionOf,
+  deploymentOf,
+  MEMBER,
+  named,
+  placementOf,
+  UPDATE_RUN,
+  withImage,
+  WORK,
+} from './manifests.js';
+
+export const MINUTES = 60_000;
+
+export const soon = <T>(check: () => T | Promise<T>, timeoutMs = 3 * MINUTES) =>
+  eventually(check, { timeoutMs, intervalMs: 500 });
+
+export async function bindingsOf({ hub }: RealFleet, placement: string): Promise<any[]> {
+  const bindings = await hub.client.list(BINDINGS[placement.includes('/') ? 1 : 0]!);
+  return bindings.filter((binding) => placementOf(binding) === placement);
+}
+
+export async function bindingOn(fleet: RealFleet, placement: string, member: string) {
+  return (await bindingsOf(fleet, placement)).find(({ spec }) => spec.targetCluster === member);
+}
+
+export const worksOn = ({ hub }: RealFleet, member: string) =>
+  hub.client.list({ ...WORK, metadata: { namespace: `fleet-member-${member}` } });
+
+/** Waits for the binding on that member to have the condition at its present generation. */
+export const bindingSays = (fleet: RealFleet, placement: string, member: string, type: string, status: string) =>
+  soon(async () => conditionOf(await bindingOn(fleet, placement, member), type)?.status === status);
+
+/** Waits until the placement serves on exactly these members, and the hub knows it. */
+export async function settled(fleet: RealFleet, placement: string, members: string[], version?: string) {
+  await soon(async () => {
+    const copies = fleet.witness.copies(placement);
+    const bindings = await bindingsOf(fleet, placement);
+    const isReady = (member: string) =>
+      copies[member]?.state === 'Serving' &&
+      (!version || copies[member].image === `app:${version}`) &&
+      bindings.some((one) => one.spec.targetCluster === member && conditionOf(one, 'Available')?.status === 'True');
+    if (members.every(isReady) && bindings.length === members.length && Object.keys(copies).length === members.length)
+      return;
+    const seen = bindings.map((one) => [one.spec.targetCluster, one.spec.state, one.status?.conditions?.at(-1)]);
+    throw new Error(`${placement} has not settled on ${members.join(', ')}: ${JSON.stringify({ copies, seen })}`);
+  });
+}
+
+/** Waits until the placement serves on that many members, and gives them. */
+export async function settledOnAny(fleet: RealFleet, placement: string, count: number): Promise<string[]> {
+  await soon(() => fleet.witness.serving(placement).length === count);
+  const members = fleet.witness.serving(placement);
+  await settled(fleet, placement, members);
+  return members;
+}
+
+export const setVersion = ({ hub }: RealFleet, placement: string, version: string) =>
+  hub.client.patch(deploymentOf(placement), { spec: { template: { spec: withImage(version) } } });
+
+export async function heartbeatOf({ hub }: RealFleet, member: string): Promise<string> {
+  const { status } = await hub.client.get(named(MEMBER, member));
+  return status.agentStatus.find(({ type }) => type === 'MemberAgent').lastReceivedHeartbeat;
+}
+
+/** Waits for that many of a member's heartbeats, which come about five seconds apart. */
+export async function heartbeats(fleet: RealFleet, member: string, count: number) {
+  const seen = new Set<string>();
+  await soon(async () => seen.add(await heartbeatOf(fleet, member)).size > count, MINUTES + count * 10_000);
+}
+
+/** Waits for a staged update run's condition to have that reason. */
+export const runSays = ({ hub }: RealFleet, name: string, type: string, reason: string) =>
+  soon(async () => {
+    const run = await hub.client.get(named(UPDATE_RUN, name));
+    if (conditionOf(run, type)?.reason === reason) return;
+    throw new Error(`${name} has no ${type} with ${reason}: ${JSON.stringify(run.status?.conditions)}`);
+  });
