@@ -21,6 +21,8 @@ const shared = {
 export default {
   testTimeout: 90_000,
   maxWorkers: 2,
+  // The concurrent tests on a real fleet are limited by its members instead.
+  maxConcurrency: 20,
   projects: [
     {
       ...shared,

@@ -51,6 +51,12 @@ export async function startUnmoor({ hub }: RealFleet, onStop: (stop: () => unkno
   await hub.kubectl('create', '--validate=false', ...access);
   let controller = await serve();
 
+  /** Throws if the controller has exited by itself. */
+  function checkRunning() {
+    const { code, stderr } = controller.seen;
+    if (code !== undefined) throw new Error(`unmoor exited with ${code}:\n${stderr.slice(-4000)}`);
+  }
+
   const start = (...args: string[]) => launch([...args, '--kubeconfig', hub.kubeconfig]);
   const run = (...args: string[]) => start(...args).ended;
   return {
@@ -63,10 +69,9 @@ export async function startUnmoor({ hub }: RealFleet, onStop: (stop: () => unkno
       if (!stdout) throw new Error(`unmoor ${args.join(' ')} printed no JSON:\n${stderr}`);
       return JSON.parse(stdout);
     },
-    /** Throws if the controller had already exited by itself. */
+    checkRunning,
     async restart(signal: NodeJS.Signals) {
-      const { code, stderr } = controller.seen;
-      if (code !== undefined) throw new Error(`unmoor exited with ${code}:\n${stderr.slice(-4000)}`);
+      checkRunning();
       await controller.kill(signal);
       controller = await serve();
     },

@@ -59,6 +59,7 @@ export async function startRealFleet(names: string[], onStop: (stop: () => unkno
     let daemon = await launch();
     onStop(() => daemon.stop());
     return {
+      pid: () => daemon.pid,
       log: () => daemon.log(),
       stop: () => daemon.stop(),
       restart: async () => void (daemon = await daemon.stop().then(launch)),
