@@ -2,13 +2,11 @@
 // unmoor only predicts this. It never schedules a real fleet itself.
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
-import type { MemberFacts } from '../member.js';
 import type { PlacementFacts } from '../placement.js';
-import { affinityOf } from './affinity.js';
 import { isFault, type Fault } from './fault.js';
 import { canTake } from './filters.js';
 import { memberIndexOf } from './member-index.js';
-import { byPreference } from './preferences.js';
+import { rankingOf } from './ranking.js';
 import { FORBIDDEN, Spread } from './spread.js';
 
 export interface Request {
@@ -30,42 +28,26 @@ export function holdersOf(fleet: Fleet, bindings: readonly BindingFacts[]): Set<
 /** Up to `count` clusters, in the order in which the scheduler would pick them. */
 export function schedule(fleet: Fleet, placement: PlacementFacts, request: Request, nowMs: number): string[] | Fault {
   const { holders, excluded, count } = request;
-  const names = rank(fleet, placement);
-  if (isFault(names)) return names;
+  const { policy, clusterNames = [], malformedPolicyField } = placement;
+  if (malformedPolicyField) return { fault: `${malformedPolicyField} is missing or malformed` };
   const fits = (name: string): boolean => {
     if (holders.has(name) || excluded?.has(name)) return false;
     const member = fleet.members.get(name);
     return member !== undefined && canTake(fleet, placement, member, nowMs);
   };
-  if (placement.spreadConstraints) return pickOneByOne(fleet, placement, request, names, fits);
+  if (policy === 'PickFixed') return clusterNames.filter(fits).slice(0, count);
 
+  const ranking = rankingOf(fleet, placement);
+  if (isFault(ranking)) return ranking;
+  if (placement.spreadConstraints) return pickOneByOne(fleet, placement, request, ranking, fits);
+  const index = memberIndexOf(fleet);
   const picks: string[] = [];
-  for (const name of names) {
+  for (const position of ranking) {
     if (picks.length >= count) break;
+    const name = index.nameAt(position);
     if (fits(name)) picks.push(name);
   }
   return picks;
-}
-
-/** The clusters from best to worst, leaving spread aside. The usual policy costs nothing here. */
-function rank(fleet: Fleet, placement: PlacementFacts): readonly string[] | Fault {
-  const { policy, clusterNames = [], terms, preferences, malformedPolicyField } = placement;
-  if (malformedPolicyField) return { fault: `${malformedPolicyField} is missing or malformed` };
-  if (policy === 'PickFixed') return clusterNames;
-
-  const { match, mayFault } = affinityOf(terms);
-  // Affinity is the first filter, so a fault on any member stops the cycle, even on one that could not be picked.
-  if (mayFault) {
-    for (const member of fleet.members.values()) {
-      const result = match(member);
-      if (isFault(result)) return result;
-    }
-  }
-  const { names } = memberIndexOf(fleet);
-  if (!preferences) return names;
-  const members = names.map((name) => fleet.members.get(name)).filter((each): each is MemberFacts => !!each);
-  const ranked = byPreference(members, preferences);
-  return isFault(ranked) ? ranked : ranked.map(({ name }) => name);
 }
 
 /** With spread constraints the scheduler picks one cluster at a time, and their score outranks every preference. */
@@ -73,21 +55,24 @@ function pickOneByOne(
   fleet: Fleet,
   { spreadConstraints = [] }: PlacementFacts,
   request: Request,
-  names: readonly string[],
+  ranking: readonly number[],
   fits: (name: string) => boolean,
 ): string[] {
   const index = memberIndexOf(fleet);
-  const positions = names === index.names ? undefined : names.map((name) => index.positionOf(name));
   const holders = new Set(request.holders);
   const picks: string[] = [];
   while (picks.length < request.count) {
     const spread = new Spread(index, spreadConstraints, holders);
     let best: string | undefined;
     let bestScore = FORBIDDEN;
-    names.forEach((name, place) => {
-      const score = spread.scoreAt(positions?.[place] ?? place);
-      if (score > bestScore && !holders.has(name) && fits(name)) [best, bestScore] = [name, score];
-    });
+    for (const position of ranking) {
+      const score = spread.scoreAt(position);
+      if (score <= bestScore) continue;
+      const name = index.nameAt(position);
+      if (holders.has(name) || !fits(name)) continue;
+      [best, bestScore] = [name, score];
+      if (score === spread.highestPossible) break;
+    }
     if (best === undefined) break;
     picks.push(best);
     holders.add(best);

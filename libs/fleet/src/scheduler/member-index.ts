@@ -6,6 +6,7 @@ import type { Fleet } from '../fleet.js';
 /** How one topology key divides the fleet. */
 export interface Domains {
   readonly count: number;
+  readonly coverEveryMember: boolean;
   /** Each member's domain as a number below `count`, in the order of `names`. Undefined if it lacks the label. */
   readonly byPosition: readonly (number | undefined)[];
 }
@@ -13,17 +14,24 @@ export interface Domains {
 export class MemberIndex {
   /** The last in the alphabet comes first, because that is the cluster that wins a tie. */
   readonly names: readonly string[];
-  private readonly positions: ReadonlyMap<string, number>;
+  /** Every position in `names`, in order. */
+  readonly positions: readonly number[];
+  private readonly byName: ReadonlyMap<string, number>;
   private readonly domains = new Map<string, Domains>();
 
   constructor(private readonly fleet: Fleet) {
     this.names = [...fleet.members.values()].map(({ name }) => name).sort((a, b) => compareText(b, a));
-    this.positions = new Map(this.names.map((name, position) => [name, position]));
+    this.positions = [...this.names.keys()];
+    this.byName = new Map(this.names.map((name, position) => [name, position]));
+  }
+
+  nameAt(position: number): string {
+    return this.names[position] ?? '';
   }
 
   /** The member's place in `names`, or -1. */
   positionOf(name: string): number {
-    return this.positions.get(name) ?? -1;
+    return this.byName.get(name) ?? -1;
   }
 
   domainsOf(topologyKey: string): Domains {
@@ -36,7 +44,8 @@ export class MemberIndex {
       if (!numbers.has(value)) numbers.set(value, numbers.size);
       return numbers.get(value);
     });
-    this.domains.set(topologyKey, (domains = { count: numbers.size, byPosition }));
+    domains = { count: numbers.size, coverEveryMember: !byPosition.includes(undefined), byPosition };
+    this.domains.set(topologyKey, domains);
     return domains;
   }
 }

@@ -6,11 +6,8 @@ import { isFault, type Fault } from './fault.js';
 import { labelMatcherOf } from './label-matcher.js';
 import { readerOf } from './properties.js';
 
-/** The members from the highest score to the lowest. Those that tie stay in the order given. */
-export function byPreference(
-  members: readonly MemberFacts[],
-  preferences: readonly Preference[],
-): readonly MemberFacts[] | Fault {
+/** The score of each of the fleet's members, in the order given. */
+export function scoresOf(members: readonly MemberFacts[], preferences: readonly Preference[]): Int32Array | Fault {
   const scores = new Int32Array(members.length);
   // The scheduler ignores a property selector in a preference.
   for (const { weight, preference } of preferences) {
@@ -23,17 +20,7 @@ export function byPreference(
       if (hasLabels(labels)) scores[index] = (scores[index] ?? 0) + roundAwayFromZero(weight * (shares?.[index] ?? 1));
     });
   }
-
-  // There are far fewer scores than members, so grouping is quicker than sorting the members.
-  const groups = new Map<number, MemberFacts[]>();
-  members.forEach((member, index) => {
-    const score = scores[index] ?? 0;
-    const group = groups.get(score);
-    if (group) group.push(member);
-    else groups.set(score, [member]);
-  });
-  const ranked = [...groups].sort(([a], [b]) => b - a).map(([, group]) => group);
-  return new Array<MemberFacts>().concat(...ranked);
+  return scores;
 }
 
 /**

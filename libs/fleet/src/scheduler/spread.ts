@@ -10,18 +10,30 @@ export const FORBIDDEN = -Infinity;
 
 /** How good each member would be for the next copy. Members are given by their position in the index. */
 export class Spread {
+  /** No member scores more, so a search can stop at the first that scores this. */
+  readonly highestPossible: number;
   private readonly constraints: readonly (Domains & { topologyKey: string; scores: readonly number[] })[];
 
   constructor(index: MemberIndex, constraints: readonly SpreadConstraint[], holders: ReadonlySet<string>) {
     this.constraints = constraints.map((constraint) => {
-      const { count, byPosition } = index.domainsOf(constraint.topologyKey);
+      const { count, coverEveryMember, byPosition } = index.domainsOf(constraint.topologyKey);
       const copies = new Array<number>(count).fill(0);
       for (const name of holders) {
         const domain = byPosition[index.positionOf(name)];
         if (domain !== undefined) copies[domain] = (copies[domain] ?? 0) + 1;
       }
-      return { count, byPosition, topologyKey: constraint.topologyKey, scores: scoresOf(copies, constraint) };
+      return {
+        count,
+        coverEveryMember,
+        byPosition,
+        topologyKey: constraint.topologyKey,
+        scores: scoresOf(copies, constraint),
+      };
     });
+    this.highestPossible = this.constraints.reduce(
+      (total, { scores, coverEveryMember }) => total + Math.max(coverEveryMember ? FORBIDDEN : 0, ...scores),
+      0,
+    );
   }
 
   /** A cluster without the label is outside that constraint: it is never ruled out by it, and scores 0. */
