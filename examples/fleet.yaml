@@ -30,13 +30,16 @@ apiVersion: cluster.kubernetes-fleet.io/v1beta1
 kind: MemberCluster
 metadata: { name: west-2, labels: { topology.kubernetes.io/zone: west } }
 ---
-# web runs on any three clusters, and may be one copy short.
+# web runs on three clusters, spread over the zones, and may be one copy short.
 apiVersion: placement.kubernetes-fleet.io/v1beta1
 kind: ClusterResourcePlacement
 metadata: { name: web }
 spec:
   resourceSelectors: [{ group: '', version: v1, kind: Namespace, name: web }]
-  policy: { placementType: PickN, numberOfClusters: 3 }
+  policy:
+    placementType: PickN
+    numberOfClusters: 3
+    topologySpreadConstraints: [{ topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway }]
 ---
 apiVersion: unmoor.dev/v1beta1
 kind: DisruptionBudget
@@ -45,13 +48,16 @@ spec:
   placementName: web
   maxUnavailable: 1
 ---
-# search runs on any four. Two copies may be down together, but only in one zone.
+# search runs on four. Two copies may be down together, but only in one zone.
 apiVersion: placement.kubernetes-fleet.io/v1beta1
 kind: ClusterResourcePlacement
 metadata: { name: search }
 spec:
   resourceSelectors: [{ group: '', version: v1, kind: Namespace, name: search }]
-  policy: { placementType: PickN, numberOfClusters: 4 }
+  policy:
+    placementType: PickN
+    numberOfClusters: 4
+    topologySpreadConstraints: [{ topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway }]
 ---
 apiVersion: unmoor.dev/v1beta1
 kind: DisruptionBudget

@@ -21,6 +21,9 @@ const TWELVE = ['a', 'b', 'c'].flatMap((zone) => clusterNames(4, zone));
 /** Two of each zone. */
 export const SIX = TWELVE.filter((name) => /[12]$/.test(name));
 
+/** Without this the scheduler puts every replacement in the last zone, where a zone budget then holds them. */
+const OVER_ZONES = { topologySpreadConstraints: [{ topologyKey: ZONE, whenUnsatisfiable: 'ScheduleAnyway' }] };
+
 const SORTS = [
   { copies: 3, floor: 2, guard: (name) => budget(name, { maxUnavailable: 1 }) },
   { copies: 4, floor: 3, guard: (name) => budget(name, { minAvailable: '75%' }) },
@@ -39,7 +42,7 @@ export function busyFleet(size: number) {
   const workloads = clusterNames(size - 3, 'p').map((name, index) => {
     const { copies, guard, ...rule } = SORTS[index % SORTS.length]!;
     const clusters = Array.from({ length: copies }, (_, copy) => spread[(index + copy) % 12]!);
-    return { name, policy: pickN(copies), clusters, guard: guard(name), ...rule };
+    return { name, policy: pickN(copies, rule.zonal ? OVER_ZONES : {}), clusters, guard: guard(name), ...rule };
   });
   workloads.push(
     { name: 'agents', policy: pickAll(), clusters: TWELVE, floor: 6, guard: budget('agents', { minAvailable: 6 }) },
