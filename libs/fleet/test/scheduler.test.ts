@@ -114,6 +114,17 @@ describe('the picks', () => {
     expect(picksOf(pickN(3, preferring(-1, sortedBy('nodes'))), members)).toEqual(['a', 'c', 'b']);
   });
 
+  test('widen one skew within its limit before they take another past a soft one', () => {
+    const at = (zone: string, region: string) => ({ labels: { zone, region } });
+    const members = [live('held', at('a', 'eu')), live('x', at('b', 'eu')), live('y', at('a', 'us'))];
+    const topologySpreadConstraints = [
+      { topologyKey: 'zone', whenUnsatisfiable: 'ScheduleAnyway' },
+      { topologyKey: 'region', maxSkew: 5 },
+    ];
+    const others = [silent('z', at('c', 'eu')), binding('web', 'held')];
+    expect(picksOf(pickN(2, { topologySpreadConstraints }), members, others)).toEqual(['x']);
+  });
+
   test('read a number that a file left unquoted', () => {
     const members = [reporting('a', nodes(9)), reporting('b', nodes(1))];
     expect(picksOf(pickAll(requiring(where('nodes', 'Ge', 5))), members)).toEqual(['a']);
