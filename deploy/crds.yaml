@@ -3,7 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clusterevictions.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -142,6 +142,9 @@ spec:
                     - BindingFailed
                     - ViewStale
                     - NoSpareCluster
+                    - NamespaceInUse
+                    - UpdateRunActive
+                    - TimedOut
                 message:
                   description: The decision, with its numbers.
                   type: string
@@ -1313,7 +1316,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clusterdrains.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -1438,7 +1441,7 @@ spec:
                   minimum: 1
                   maximum: 10000
                 holdUntilUncordoned:
-                  description: A drained cluster keeps its turn until it is uncordoned and healthy.
+                  description: A drained cluster keeps its turn until it is uncordoned and back in service.
                   type: boolean
                 keep:
                   description: What may stay without failing the drain.
@@ -1499,8 +1502,11 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
                           message: each key of matchLabels must be a label key
+                    cordons:
+                      description: "With holdUntilUncordoned: a cluster that was cordoned before its turn stays so, and gives up its turn."
+                      type: boolean
                 timeoutSeconds:
-                  description: How long each cluster may take, from its cordon and not counting pauses. Default 3600.
+                  description: How long each cluster may take from its cordon, not counting pauses, and again from its uncordon. Default 3600.
                   type: integer
                   minimum: 1
                   maximum: 2147483647
@@ -1593,6 +1599,11 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 2147483647
+                      terminating:
+                        description: Of the waiting, those that the drain has evicted, and the member has not yet been seen to remove.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
                       pinned:
                         description: Those that stay because they would come straight back, or are needed by one that stays.
                         type: integer
@@ -1612,6 +1623,18 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 2147483647
+                      earlierCordon:
+                        description: "Set if it was cordoned before its turn: by what, and why."
+                        type: string
+                        maxLength: 32768
+                      uncordonedAt:
+                        description: "In AwaitingUncordon: when it was seen uncordoned, or the drain was last resumed."
+                        type: string
+                        format: date-time
+                      awaiting:
+                        description: What must still happen, after its uncordon, for it to be back in service.
+                        type: string
+                        maxLength: 32768
                     required:
                       - name
                       - phase
@@ -1644,7 +1667,6 @@ spec:
                           - MemberBudgetExhausted
                           - CleanupPending
                           - ClusterNotFound
-                          - TimedOut
                           - WriteRefused
                           - PlacementNotFound
                           - PlacementDeleting
@@ -1667,6 +1689,9 @@ spec:
                           - BindingFailed
                           - ViewStale
                           - NoSpareCluster
+                          - NamespaceInUse
+                          - UpdateRunActive
+                          - TimedOut
                       message:
                         description: Why, with the numbers and the way out.
                         type: string
@@ -1674,6 +1699,35 @@ spec:
                     required:
                       - cluster
                       - code
+                      - message
+                shortfalls:
+                  description: Up to 200 placements that it evicted, and that were below their expected count when it ended.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      placement:
+                        description: The placement, as name or namespace/name.
+                        type: string
+                        maxLength: 32768
+                      expected:
+                        description: The copies it should have.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      available:
+                        description: The copies available.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      message:
+                        description: Why it has fewer.
+                        type: string
+                        maxLength: 32768
+                    required:
+                      - placement
+                      - expected
+                      - available
                       - message
                 pausedAt:
                   description: When the pause under way began.
@@ -2493,7 +2547,7 @@ kind: CustomResourceDefinition
 metadata:
   name: disruptionledgers.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -2614,6 +2668,9 @@ spec:
                               - BindingFailed
                               - ViewStale
                               - NoSpareCluster
+                              - NamespaceInUse
+                              - UpdateRunActive
+                              - TimedOut
                           message:
                             description: The decision, with its numbers.
                             type: string
@@ -2769,6 +2826,10 @@ spec:
                         description: When it last made up for an evicted copy.
                         type: string
                         format: date-time
+                      slot:
+                        description: The member cluster that came back. Only member budgets that select it wait for it to settle.
+                        type: string
+                        maxLength: 32768
                     required:
                       - track
                       - domain
@@ -2780,6 +2841,47 @@ spec:
                   description: What a health gate's settleSeconds runs from.
                   type: string
                   format: date-time
+                outages:
+                  description: Member clusters that are not yet back in service. Only in their ledger.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      cluster:
+                        description: The member cluster.
+                        type: string
+                        maxLength: 32768
+                      since:
+                        description: When it was taken out.
+                        type: string
+                        format: date-time
+                      generation:
+                        description: Its generation then.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      unavailable:
+                        description: Placements whose copy there was not available then, and so is not waited for.
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 32768
+                      commandOf:
+                        description: The drain whose command was still running for it when it was uncordoned.
+                        type: string
+                        maxLength: 32768
+                      uncordonedAt:
+                        description: When it was first seen uncordoned, with no command running.
+                        type: string
+                        format: date-time
+                      heartbeat:
+                        description: Its last heartbeat then. It must send another.
+                        type: string
+                        format: date-time
+                    required:
+                      - cluster
+                      - since
+                      - generation
                 pods:
                   description: Only in the ledger of a FleetPodDisruptionBudget.
                   type: object

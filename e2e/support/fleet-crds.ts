@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupOf, type Kind } from '#api/kind';
 import { kindsWithRole } from '#controllers/desk/resources';
-import { KUBEFLEET_BUDGET } from '#fleet/kinds';
+import { KUBEFLEET_BUDGET, WORK } from '#fleet/kinds';
 
-export const KUBEFLEET_KINDS: readonly Kind[] = kindsWithRole('fleet');
+export const KUBEFLEET_KINDS: readonly Kind[] = [...kindsWithRole('fleet'), WORK];
 
 function smallCrdOf(kind: Kind): object {
   const versions = [kind.apiVersion, ...(kind.alsoServedAs ?? [])].map((apiVersion) => {

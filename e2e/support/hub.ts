@@ -1,4 +1,5 @@
 // The real controllers, in this process, on the test's store.
+import { setTimeout as delay } from 'node:timers/promises';
 import { afterEach } from '@jest/globals';
 import { isFinished } from '#api/codes';
 import { DRAIN, EVICTION } from '#api/kind';
@@ -7,10 +8,10 @@ import { Controllers } from '#controllers/controllers';
 import { httpProber } from '#controllers/gates/http-prober';
 import { realRuntime } from '#controllers/runtime';
 import { StandIn } from '#controllers/stand-in';
-import { kindsIn, PLACEMENT_LABEL } from '#fleet/kinds';
+import { kindsIn, MEMBER, PLACEMENT_LABEL } from '#fleet/kinds';
 import { listAll } from '#store/port';
 import { eventually } from './eventually.js';
-import { binding, eviction, member, placement } from './objects.js';
+import { agentStatus, binding, eviction, member, placement } from './objects.js';
 import { useStore } from './stores.js';
 
 const say = (fields, message) => {
@@ -25,6 +26,12 @@ export function placed(key: string, policy: object | undefined, clusters: string
     placement(key, policy),
     ...clusters.map((name) => binding(key, name, options)),
   ];
+}
+
+/** A member whose last heartbeat is ten minutes old. Beside `hub.heartbeats`, it is known to be dead within seconds. */
+export function silentMember(name: string, options: object = {}): any {
+  const status = agentStatus({ heartbeatMs: Date.now() - 600_000 });
+  return member(name, { status, spec: { heartbeatPeriodSeconds: 1 }, ...options });
 }
 
 export function useHub(storeOptions = {}) {
@@ -75,6 +82,23 @@ export function useHub(storeOptions = {}) {
       const standIn = new StandIn({ store: fixture.store, runtime, delayMs });
       running.add(standIn);
       standIn.start();
+    },
+
+    /** Makes the members report five times a second, with a period of one second. Gives a function that stops one. */
+    async heartbeats(...names: string[]) {
+      const reporting = new Set(names);
+      for (const name of names) await fixture.store.patch(MEMBER, { name }, { spec: { heartbeatPeriodSeconds: 1 } });
+      let [stopped, beats] = [false, 0];
+      const beating = (async () => {
+        while (!stopped) {
+          // A heartbeat is kept to the second, so each is made to differ from the one before.
+          const status = agentStatus({ heartbeatMs: Date.now() - (++beats % 2) * 2000 });
+          await Promise.all([...reporting].map((name) => fixture.store.patch(MEMBER, { name }, { status }, 'status')));
+          await delay(200);
+        }
+      })();
+      running.add({ stop: () => ((stopped = true), beating) });
+      return (name: string) => void reporting.delete(name);
     },
 
     /** The eviction's status once it is as `wanted`: a phase, a code or a test. Finished, if not given. */

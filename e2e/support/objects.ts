@@ -25,12 +25,15 @@ export function agentStatus({ heartbeatMs = Date.now(), joined = 'True', healthy
   return { agentStatus: [{ type: 'MemberAgent', lastReceivedHeartbeat, conditions }] };
 }
 
-export function member(name: string, { labels = {}, taints = [] as object[], status = agentStatus() } = {}): any {
+export function member(
+  name: string,
+  { labels = {}, taints = [] as object[], status = agentStatus(), spec = {} } = {},
+): any {
   return {
     apiVersion: 'cluster.kubernetes-fleet.io/v1beta1',
     kind: 'MemberCluster',
     metadata: { name, labels },
-    spec: { identity: { kind: 'User', name }, ...(taints.length > 0 && { taints }) },
+    spec: { identity: { kind: 'User', name }, ...(taints.length > 0 && { taints }), ...spec },
     status,
   };
 }
@@ -52,9 +55,32 @@ export function placement(key: string, policy?: object, labels: object = {}): an
   };
 }
 
-export const AVAILABLE = [condition('Applied', 'True'), condition('Available', 'True')];
-export const STARTING = [condition('Applied', 'False', { reason: 'ApplyPending' })];
-export const FAILED = [condition('Applied', 'False', { reason: 'ApplyFailed' })];
+// Each of these is a state that KubeFleet was recorded writing, which libs/fleet/test/recordings.test.ts checks.
+const APPLIED = condition('Applied', 'True', { reason: 'AllWorkHaveBeenApplied' });
+const since = (lastTransitionTime?: string) => lastTransitionTime && { lastTransitionTime };
+export const available = (at?: string) => [
+  APPLIED,
+  condition('Available', 'True', { reason: 'AllWorkAreAvailable', ...since(at) }),
+];
+/** It holds something whose availability KubeFleet cannot track, such as a Job. */
+export const untracked = (at?: string) => [
+  APPLIED,
+  condition('Available', 'True', { reason: 'NotAllWorkAreAvailabilityTrackable', ...since(at) }),
+];
+/** Its pods are starting, or some of them are down. */
+export const unready = (at?: string) => [
+  APPLIED,
+  condition('Available', 'False', { reason: 'NotAllWorkAreAvailable', ...since(at) }),
+];
+/** A rollout that is under way and one that has failed look the same. */
+export const unapplied = (at?: string) => [
+  condition('Applied', 'False', { reason: 'NotAllWorkHaveBeenApplied', ...since(at) }),
+];
+export const ONLY_DIFF = [condition('DiffReported', 'True', { reason: 'AllWorkHaveDiffReported' })];
+export const AVAILABLE = available();
+/** Its time lies ahead of every test's clock, so only a hub that watches it for ten minutes calls it failed. */
+export const STARTING = unapplied('2099-01-01T00:00:00Z');
+export const FAILED = unapplied();
 
 /** Bound and available unless told otherwise. Named PLACEMENT-CLUSTER. */
 export function binding(placementKey: string, cluster: string, options: any = {}): any {
@@ -77,6 +103,52 @@ export function binding(placementKey: string, cluster: string, options: any = {}
       clusterDecision: { clusterName: cluster, selected: true, reason: 'picked' },
     },
     status: { conditions },
+  };
+}
+
+/** A placement that carries the namespace, or selects namespaces by label if none is named. */
+export function carrier(name: string, namespace: string | undefined, policy?: object): any {
+  const which = namespace ? { name: namespace } : { labelSelector: { matchLabels: { carried: 'yes' } } };
+  const resourceSelectors = [{ group: '', version: 'v1', kind: 'Namespace', ...which }];
+  return { ...placement(name, policy), spec: { resourceSelectors, policy } };
+}
+
+export function external(key: string, policy?: object): any {
+  const manifest = placement(key, policy);
+  return { ...manifest, spec: { ...manifest.spec, strategy: { type: 'External' } } };
+}
+
+export function updateRun(placementKey: string, state: string, conditions: object[] = []): any {
+  const { name, namespace } = meta(placementKey);
+  return {
+    apiVersion: PLACEMENTS,
+    kind: namespace ? 'StagedUpdateRun' : 'ClusterStagedUpdateRun',
+    metadata: { name: `${name}-run`, ...(namespace && { namespace }) },
+    spec: { placementName: name, resourceSnapshotIndex: '0', stagedRolloutStrategyName: 'stages', state },
+    ...(conditions.length > 0 && { status: { conditions } }),
+  };
+}
+
+/** The Work of `binding(placementKey, cluster)`. With `deleted`, it waits for the member to clean up. */
+export function work(placementKey: string, cluster: string, { deleted = false } = {}): any {
+  const { name, namespace } = meta(placementKey);
+  const labels = {
+    'kubernetes-fleet.io/parent-CRP': name,
+    'kubernetes-fleet.io/parent-resource-binding': `${name}-${cluster}`,
+    ...(namespace && { 'kubernetes-fleet.io/parent-placement-namespace': namespace }),
+  };
+  const deletion = deleted && { deletionTimestamp: new Date().toISOString() };
+  return {
+    apiVersion: PLACEMENTS,
+    kind: 'Work',
+    metadata: {
+      name: `${placementKey.replace('/', '.')}-work`,
+      namespace: `fleet-member-${cluster}`,
+      labels,
+      finalizers: [CLEANUP],
+      ...deletion,
+    },
+    spec: {},
   };
 }
 

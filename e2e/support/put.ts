@@ -44,7 +44,13 @@ async function putOne(store: Store, manifest: any): Promise<any> {
 export async function putInto(store: Store, ...manifests: any[]): Promise<any[]> {
   const all = manifests.flat();
   if (store.mode === 'kubernetes') {
-    for (const name of new Set(all.map(({ metadata }) => metadata.namespace).filter(Boolean))) {
+    // KubeFleet gives each member a namespace for its Works. Only a silent member's outlast their bindings here.
+    const isSilent = ({ kind, status }) =>
+      kind === 'MemberCluster' && !(Date.now() - Date.parse(status?.agentStatus?.[0]?.lastReceivedHeartbeat) < 300_000);
+    const namespaces = all.map((each) =>
+      isSilent(each) ? `fleet-member-${each.metadata.name}` : each.metadata.namespace,
+    );
+    for (const name of new Set(namespaces.filter(Boolean))) {
       const created = (store as KubernetesStore).request('POST', '/api/v1/namespaces', { metadata: { name } });
       await unless(created, 'AlreadyExists');
     }

@@ -78,6 +78,14 @@ groups:
           summary: A drain failed in the last hour, and may have left clusters cordoned.
           runbook: docs/runbook.md#unmoordrainfailed
 
+      - alert: UnmoorMemberSilent
+        expr: max without (instance, pod, health) (unmoor_members{health="Silent"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} of the member clusters send no heartbeat, and KubeFleet moves nothing off them.'
+          runbook: docs/runbook.md#unmoormembersilent
+
       - alert: UnmoorBudgetMisconfigured
         expr: max without (instance, pod, code) (unmoor_budgets_allowing_nothing{code="BudgetMisconfigured"}) > 0
         for: 15m

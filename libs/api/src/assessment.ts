@@ -50,6 +50,11 @@ export const DOCTOR_CHECKS = [
   'BudgetNotServed',
   'AnotherEvictionController',
   'CrdOutdated',
+  'MemberSilent',
+  'MemberNotBack',
+  'PlacementShort',
+  'ExternalRollout',
+  'PolicyNotUnderstood',
   // Only with `uninstall`, and in the order in which to undo them: a drain, for one, would cordon its next cluster.
   'DrainUnfinished',
   'EvictionUnfinished',

@@ -37,6 +37,9 @@ export const CODES = [
   'ViewStale',
   // Only a drain's evictions get this.
   'NoSpareCluster',
+  'NamespaceInUse',
+  'UpdateRunActive',
+  'TimedOut',
 ] as const;
 export type Code = (typeof CODES)[number];
 
@@ -78,13 +81,14 @@ export const BLOCKER_CODES = [
   'MemberBudgetExhausted',
   'CleanupPending',
   'ClusterNotFound',
-  'TimedOut',
   'WriteRefused',
   ...CODES,
 ] as const;
 export type BlockerCode = (typeof BLOCKER_CODES)[number];
 
 /** Of a member cluster. */
-export type Health = 'Healthy' | 'Unhealthy' | 'Silent' | 'Leaving' | 'Gone';
+export const MEMBER_HEALTHS = ['Healthy', 'Unhealthy', 'Silent', 'Leaving'] as const;
+/** `Gone` is a cluster that still has bindings, but is no member. */
+export type Health = (typeof MEMBER_HEALTHS)[number] | 'Gone';
 
 export type PlacementType = 'PickAll' | 'PickN' | 'PickFixed';

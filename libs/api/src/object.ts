@@ -1,3 +1,4 @@
+import { groupOf } from './kind.js';
 import { compareText } from './words.js';
 
 export type Labels = Readonly<Record<string, string>>;
@@ -74,8 +75,12 @@ export function placementKeyOf(spec: { placementName: string; placementNamespace
   return keyOf({ name: spec.placementName, namespace: spec.placementNamespace });
 }
 
-export function ownerOf({ metadata }: Manifest, { kind }: { kind: string }): OwnerReference | undefined {
-  return metadata.ownerReferences?.find((owner) => owner.kind === kind);
+/** Another API group may have a kind of the same name. Versions of one group name the same object. */
+export function ownerOf(
+  { metadata }: Manifest,
+  kind: Pick<Manifest, 'apiVersion' | 'kind'>,
+): OwnerReference | undefined {
+  return metadata.ownerReferences?.find((owner) => owner.kind === kind.kind && groupOf(owner) === groupOf(kind));
 }
 
 export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Stored): OwnerReference {

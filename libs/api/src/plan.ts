@@ -1,5 +1,5 @@
 import type { Code } from './codes.js';
-import type { Blocker, ClusterProgress } from './kinds/drain.js';
+import type { Blocker, ClusterProgress, Shortfall } from './kinds/drain.js';
 
 export interface PlannedEviction {
   /** As name or namespace/name. */
@@ -28,5 +28,7 @@ export interface Plan {
   clusters: ClusterProgress[];
   waves: Wave[];
   blockers: Blocker[];
+  /** The placements that it would evict, and leave below their expected count. */
+  shortfalls: Shortfall[];
   assumptions: string[];
 }

@@ -1,5 +1,15 @@
 import type { Diagnosis } from './assessment.js';
-import { BUDGET, DRAIN, EVICTION, GROUP, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET } from './kind.js';
+import {
+  BUDGET,
+  DRAIN,
+  EVICTION,
+  GROUP,
+  groupOf,
+  LEDGER,
+  MEMBER_BUDGET,
+  NAMESPACED_BUDGET,
+  POD_BUDGET,
+} from './kind.js';
 import type { Kind } from './kind.js';
 import { labelOf, type Manifest } from './object.js';
 
@@ -16,21 +26,21 @@ export const REVISION_ANNOTATION = `${GROUP}/schema-revision`;
  * satisfy the test that compares the last with the schema is also what raises the revision. Only ever append.
  */
 export const SCHEMA_DIGESTS: ReadonlyMap<Kind, readonly string[]> = new Map<Kind, string[]>([
-  [EVICTION, ['acbc30718313']],
+  [EVICTION, ['acbc30718313', '6f9b6476959d']],
   [BUDGET, ['98485d319ba5']],
   [NAMESPACED_BUDGET, ['9c7229403410']],
   [MEMBER_BUDGET, ['d4576adaab7f']],
   [POD_BUDGET, ['833aeaa0dc36']],
-  [DRAIN, ['401c4d9229b1']],
-  [LEDGER, ['a1823cbd07db']],
+  [DRAIN, ['401c4d9229b1', 'babe229bcdb6']],
+  [LEDGER, ['a1823cbd07db', 'b9b9d820a540']],
 ]);
 
 export function revisionOf(kind: Kind): number {
   return SCHEMA_DIGESTS.get(kind)?.length ?? 0;
 }
 
-export function crdNameOf({ plural }: Kind): string {
-  return `${plural}.${GROUP}`;
+export function crdNameOf(kind: Kind): string {
+  return `${kind.plural}.${groupOf(kind)}`;
 }
 
 /** An older CRD would drop or refuse fields that this version writes. A newer one only adds to them. */

@@ -5,6 +5,7 @@ import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { keyOf, placementKeyOf, plain, timestamp, type Stored } from '#api/object';
 import { signerOf } from '#fleet/cordon-signature';
+import { keepsCordon } from '#fleet/drain/return-to-service';
 import { KUBEFLEET_BUDGET, MEMBER } from '#fleet/kinds';
 import type { PodVerdict } from '#fleet/pods/admit';
 
@@ -112,9 +113,11 @@ export function entriesOfDrain(drain: Stored<ClusterDrain>, gone: boolean, nowMs
     reason: spec.reason,
   };
   const ended = (status.clusters ?? []).filter(({ phase }) => ['Drained', 'Failed', 'Skipped'].includes(phase));
-  const clusters = ended.map(({ name, phase, evicted, total }): HistoryEntry => {
+  const clusters = ended.map((progress): HistoryEntry => {
+    const { name, phase, evicted, total } = progress;
     const blocker = status.blockers?.find(({ cluster }) => cluster === name);
-    const since = phase === 'Drained' && spec.holdUntilUncordoned ? ', and is back in service' : '';
+    const held = keepsCordon(spec, progress) ? ', and keeps its earlier cordon' : ', and is back in service';
+    const since = phase === 'Drained' && spec.holdUntilUncordoned ? held : '';
     const message = blocker?.message ?? `${name} lost ${evicted} of ${total} bindings${since}`;
     return {
       id: `${metadata.uid} ${name} ${phase}`,

@@ -1,18 +1,18 @@
 import { isFinished } from '#api/codes';
 import { messageOf } from '#api/errors';
 import type { HistoryEntry } from '#api/history';
-import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
+import { DRAIN, EVICTION, type Kind } from '#api/kind';
 import { keyOf, type ObjectRef, type Stored } from '#api/object';
 import { signerOf } from '#fleet/cordon-signature';
-import { KUBEFLEET_BUDGET, MEMBER, type MemberCluster } from '#fleet/kinds';
+import { MEMBER, type MemberCluster } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
 import type { History } from '#store/history-port';
 import type { Context } from './context.js';
 import { entriesOfDrain, entryOfBudget, entryOfCancel, entryOfCordon, entryOfEviction } from './history-entries.js';
+import { BUDGET_KINDS } from './view/crd-check.js';
 import type { Drain, Eviction } from './view/view.js';
 import { WorkQueue } from './work-queue.js';
 
-const BUDGET_KINDS: readonly Kind[] = [BUDGET, NAMESPACED_BUDGET, MEMBER_BUDGET, POD_BUDGET, KUBEFLEET_BUDGET];
 const MAX_BACKLOG = 100_000;
 const BATCH = 500;
 

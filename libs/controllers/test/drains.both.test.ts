@@ -4,11 +4,11 @@ import { ApiError } from '#api/errors';
 import { DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import { loadFleet } from '#controllers/load-fleet';
 import { planDrain } from '#fleet/drain/plan';
-import { BINDING, MEMBER } from '#fleet/kinds';
+import { BINDING, MEMBER, WORK } from '#fleet/kinds';
 import { listAll } from '#store/port';
 import { busyFleet, SIX } from '../../../e2e/support/busy-fleet.js';
 import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, useHub } from '../../../e2e/support/hub.js';
+import { placed, silentMember, useHub } from '../../../e2e/support/hub.js';
 import {
   agentStatus,
   binding,
@@ -108,27 +108,30 @@ test('a dead zone drains without force, its members are named at once, and the r
     ['a1', 'a2'],
     ['b1', 'b2', 'c1', 'c2'],
   ];
-  const silent = agentStatus({ heartbeatMs: Date.now() - 600_000 });
   await hub.put(
     placement('db', pickN(4)),
     ['a1', 'a2', 'b1', 'c1'].map((name) => binding('db', name, HELD)),
   );
   await hub.put(
     [...dead, ...alive].map((name) =>
-      member(name, { labels: { [ZONE]: name[0] }, ...(dead.includes(name) && { status: silent }) }),
+      (dead.includes(name) ? silentMember : member)(name, { labels: { [ZONE]: name[0] } }),
     ),
   );
   await hub.put(budget('db', { maxUnavailable: 1, zones: { topologyKey: ZONE } }));
   expect(blockersOf(await plan(dead))).toEqual(['- MemberUnreachable', '- MemberUnreachable']);
   await hub.start();
   hub.simulate();
+  await hub.heartbeats(...alive);
   await hub.put(drain('zone', { clusterSelector: { matchLabels: { [ZONE]: 'a' } } }));
-  const { blockers } = await hub.drainStatus('zone', 'Failed');
+  const { blockers, message } = await hub.drainStatus('zone', 'Failed');
+  expect(message).toContain('2 bindings evicted, of which 2 may still be running');
   expect(blockers).toMatchObject(dead.map((cluster) => ({ cluster, code: 'MemberUnreachable' })));
   await eventually(async () =>
     expect(await hub.ask('db', 'b1')).toMatchObject({ phase: 'WouldEvict', budgets: [{ available: 4 }] }),
   );
-  expect(await hub.bindings('db')).toHaveLength(6);
+  // The bindings go, whatever the members did, and their Works stay.
+  await eventually(async () => expect(await hub.bindings('db')).toHaveLength(4));
+  expect(await listAll(hub.store, WORK)).toHaveLength(2);
 });
 
 describe('PickAll placements', () => {
@@ -393,6 +396,7 @@ describe('member budgets', () => {
       (all) => (most = Math.max(most, [...all.values()].filter(({ spec }) => spec.taints).length)),
     );
     for (let i = 0; i < hubs; i++) await hub.start({ listUpTo: i * 25 });
+    await hub.heartbeats(...SIX_MEMBERS);
     const spec = { maxConcurrentClusters: 3, holdUntilUncordoned: true };
     await Promise.all([file('x', SIX_MEMBERS.slice(0, 3), spec), file('y', SIX_MEMBERS.slice(3), spec)]);
 
@@ -446,6 +450,7 @@ describe('member budgets', () => {
     await hub.put(memberBudget('fleet', { zones: { topologyKey: ZONE, settleSeconds: 1 } }));
     expect(blockersOf(await hub.drainStatus('d', 'AwaitingUncordon'))).toEqual(['- ZoneDisrupted', '- ZoneDisrupted']);
     expect(await cordoned()).toEqual(['a1', 'a2']);
+    await hub.heartbeats('a1', 'a2');
     const backMs = Date.now();
     await Promise.all(['a1', 'a2'].map(uncordon));
     const { clusters } = await hub.drainStatus('d', (status) => status.clusters[1].phase === 'AwaitingUncordon');

@@ -4,7 +4,7 @@ import { BUDGET, EVICTION, LEDGER } from '#api/kind';
 import { BINDING, PLACEMENT } from '#fleet/kinds';
 import { listAll } from '#store/port';
 import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, runtime, useHub } from '../../../e2e/support/hub.js';
+import { placed, runtime, silentMember, useHub } from '../../../e2e/support/hub.js';
 import {
   agentStatus,
   binding,
@@ -232,19 +232,23 @@ test('a namespaced placement is apart from a cluster-scoped one of the same name
 
 test('a silent cluster stops counting, and its own copy may go', async () => {
   await hub.put(placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 1 }));
-  await hub.put(member('c3', { status: agentStatus({ heartbeatMs: Date.now() - 400_000 }) }));
+  await hub.put(silentMember('c3'));
   await hub.start();
   expect((await hub.evict('web', 'c1')).message).toContain('web has 2 of 3 clusters available (c3 is silent)');
+  await hub.heartbeats('c1', 'c2');
+  await eventually(async () => expect(await hub.ask('web', 'c3')).toMatchObject({ code: 'BindingFailed' }));
   expect(await hub.evict('web', 'c3')).toMatchObject({ phase: 'Evicted', code: 'BindingFailed' });
 });
 
 test('malformed objects affect no other placement', async () => {
   await hub.put(placed('web', pickN(3), THREE), placed('odd', undefined, THREE), budget('web', { maxUnavailable: 1 }));
   await hub.put(
-    kubeFleetBudget('odd', {}),
-    budget('odd', { windows: [{ schedule: '61 * * * *', durationMinutes: 1 }] }),
+    placed('wrong', undefined, THREE),
+    kubeFleetBudget('wrong', {}),
+    budget('wrong', { windows: [{ schedule: '61 * * * *', durationMinutes: 1 }] }),
   );
-  await hub.put(binding('odd', 'c1', { name: 'ownerless', labels: {} }));
+  await hub.put(binding('wrong', 'c1', { name: 'ownerless', labels: {} }));
+  await hub.put(placed('there', pickN(2), ['c1']), binding('there', 'spoilt', { name: 'there-too' }));
   // No schema lets these two through, so they are spoilt on their way to the hub.
   await hub.put(member('spoilt'), binding('odd', 'spoilt'));
   const store = hub.intercepted(['list'], async (send) => {
@@ -253,7 +257,13 @@ test('malformed objects affect no other placement', async () => {
     return { ...page, items: page.items.map(spoil) };
   });
   await hub.start({ store });
-  expect(await hub.evict('odd', 'c1')).toMatchObject({ phase: 'Blocked', code: 'BudgetMisconfigured' });
+  // The view holds no version of these, so nothing is decided for a placement that they concern.
+  const { message } = await hub.status(await hub.queue('odd', 'c1'), 'ViewStale');
+  expect(message).toContain('ClusterResourceBinding odd-spoilt cannot be read');
+  expect((await hub.status(await hub.queue('there', 'c1'), 'ViewStale')).message).toContain(
+    'MemberCluster spoilt cannot be read',
+  );
+  expect(await hub.evict('wrong', 'c1')).toMatchObject({ phase: 'Blocked', code: 'BudgetMisconfigured' });
   expect([(await hub.evict('web', 'c1')).code, (await hub.evict('web', 'c2')).code]).toEqual([
     'WithinBudget',
     'BudgetExhausted',

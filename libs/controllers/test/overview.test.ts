@@ -116,7 +116,7 @@ test.each([
 ])('%s is in the way', async (_, more, code) => {
   await hub.put(...placed('web', pickN(3), CLUSTERS));
   await hub.put(...more);
-  const { surveyor, clearances } = await start({ ...runtime, now: () => Date.now() + 60_000 });
+  const { surveyor, clearances } = await start({ ...runtime, now: () => Date.now() + 100_000 });
   const { answer, reasons } = await clearances.of('c1');
   expect([answer, reasons[0]?.code]).toEqual(['held', code]);
   expect((await surveyor().overview()).clusters).toContainEqual(expect.objectContaining({ id: 'c1', answer: 'held' }));

@@ -8,7 +8,7 @@ import {
   binding,
   budget,
   CLEANUP,
-  condition,
+  available,
   STARTING,
   FAILED,
   member,
@@ -85,7 +85,9 @@ describe('zones', () => {
     await hub.evict('db', 'a0');
     await hub.put(binding('db', 'c1', { conditions: FAILED }));
     const name = await hub.queue('db', 'a1');
-    expect((await hub.status(name, 'ZoneDisrupted')).message).toContain('(c1 is failing with ApplyFailed) in zone c');
+    expect((await hub.status(name, 'ZoneDisrupted')).message).toContain(
+      '(c1 is not available, with NotAllWorkHaveBeenApplied) in zone c',
+    );
     await hub.put(binding('db', 'c1'));
     await hub.status(name, 'Evicted');
   });
@@ -188,11 +190,12 @@ describe('partitions', () => {
   test.each(['Warn', 'Enforce'])(
     "another budget's minReadySeconds (%s) does not make old copies look new",
     async (enforcement) => {
-      const young = [condition('Available', 'True', { lastTransitionTime: new Date().toISOString() })];
+      const young = available(new Date().toISOString());
       await start(pickN(9), partitions(), { conditions: young });
-      const patient = { placementName: 'db', ...partitions(), enforcement, unhealthyEvictionPolicy: 'AlwaysAllow' };
+      const patient = { placementName: 'db', ...partitions(), enforcement };
       await hub.put(budget('patient', { ...patient, minReadySeconds: 7200 }));
-      expect(await hub.evict('db', 'a0')).toMatchObject({ phase: 'Evicted' });
+      // Every copy is too young for that budget, so only force takes one.
+      expect(await hub.evict('db', 'a0', { force: true, reason: 'test' })).toMatchObject({ phase: 'Evicted' });
       await hub.put(budget('patient', patient));
       await place('d1');
       await released();

@@ -1,6 +1,6 @@
 import type { Health } from '#api/codes';
 import { compareText, listOf } from '#api/words';
-import { isDead, type Copy, type Snapshot } from './snapshot.js';
+import type { Copy, Snapshot } from './snapshot.js';
 
 /** Which copies count as available, by one budget's measure. */
 export interface Census {
@@ -45,20 +45,21 @@ function count(snapshot: Snapshot, nowMs: number, minReadySeconds: number, forWa
   const scalingDown = forWanted && copies.filter((copy) => copy.wanted).length >= expected;
   const reserved = new Set(ledger.reservations?.map(({ copy }) => copy.uid));
 
-  const stateOf = (copy: Copy): string | undefined => {
+  const whyDown = (copy: Copy): string | undefined => {
     if (copy.leaving) return 'leaving';
     if (reserved.has(copy.uid)) return snapshot.subject.going;
     if (copy.host !== 'Healthy') return HOST_STATES[copy.host];
     if (copy.servingSinceMs === undefined) return copy.trouble ?? 'not available';
     if (scalingDown && !copy.wanted) return SURPLUS;
-    const young = minReadySeconds > 0 && copy.servingSinceMs + minReadySeconds * 1000 > nowMs;
-    return young ? `not yet available for ${minReadySeconds}s` : undefined;
+    const seconds = Math.max(minReadySeconds, copy.minReadySeconds ?? 0);
+    const young = seconds > 0 && copy.servingSinceMs + seconds * 1000 > nowMs;
+    return young ? `not yet available for ${seconds}s` : undefined;
   };
 
   const up = new Map<string, Copy>();
   const down: { copy: Copy; state: string }[] = [];
   for (const copy of copies) {
-    const state = stateOf(copy);
+    const state = whyDown(copy);
     if (state === undefined) up.set(copy.slot, copy);
     else down.push({ copy, state });
   }
@@ -74,10 +75,9 @@ export function isWhole({ snapshot, up }: Census): boolean {
   return snapshot.expected !== undefined && up.size >= snapshot.expected;
 }
 
-export function hasFailed(census: Census, copy: Copy, nowMs: number): boolean {
-  if (isUp(census, copy)) return false;
-  // If no copy at all can be seen, it may be the hub that is cut off.
-  return (copy.failedAtMs ?? Infinity) <= nowMs || (isDead(copy.host) && census.up.size > 0);
+/** Completes "it is …" for a copy that does not count. */
+export function stateOf({ down }: Census, { uid }: Copy): string | undefined {
+  return down.find(({ copy }) => copy.uid === uid)?.state;
 }
 
 /** "2 of 3 clusters available" */

@@ -3,17 +3,22 @@ import type { Explanation } from '#api/kinds/eviction';
 import { listOf } from '#api/words';
 import { judge, MAX_LISTED, whatRemains } from './judge.js';
 import { nextChangeMs } from './next-change.js';
-import type { Reading } from './rules/rule.js';
+import { timeOf, type Reading } from './rules/rule.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
+
+/** A creation time is rounded down to the second, so a wait may really end up to this much later than it seems to. */
+const CREATION_PRECISION_MS = 1000;
 
 export interface Request {
   readonly slot: string;
   readonly force?: boolean;
   readonly dryRun?: boolean;
-  /** Until then, a refusal that can pass leaves the request waiting. */
+  /** Until then, a refusal that can pass leaves the request waiting. After it, nothing is granted. 0 has no end. */
   readonly waitUntilMs?: number;
   /** The copy that it has claimed, and the grant while that stands. */
   readonly claim?: { readonly name: string; readonly uid: string; readonly granted?: Explanation };
+  /** Why budgets that would have refused may have been lost since it was filed. */
+  readonly lostBudgets?: string;
   /** By budget id. */
   readonly readings?: ReadonlyMap<string, Reading>;
 }
@@ -81,21 +86,32 @@ export function decide(snapshot: Snapshot, request: Request, nowMs: number): Ver
 
   const { explanation, refusals, unasked } = judge(snapshot, target, nowMs, request.readings);
   const [refusal] = refusals;
-  const grant = (why: Explanation): Verdict => ({ phase: passed, target, explanation: why, granted: !dryRun });
+  const obstacles = snapshot.obstaclesTo?.(target) ?? [];
+  const grant = (why: Explanation): Verdict => {
+    if (waitUntilMs === 0 || nowMs < waitUntilMs + CREATION_PRECISION_MS)
+      return { phase: passed, target, explanation: why, granted: !dryRun };
+    const message = `its wait ended at ${timeOf(waitUntilMs)}, before it could be carried out; file another if ${name} should still leave ${slot}`;
+    return { phase: 'Blocked', target, explanation: { code: 'TimedOut', message, budgets: why.budgets } };
+  };
   if (request.force) {
-    const overridden = refusals.slice(0, MAX_LISTED).map(({ message }) => message);
-    const over = refusal ? ` over ${listOf([...new Set(refusals.map(({ code }) => code))])}` : '';
+    const objections = [...obstacles, ...refusals];
+    const overridden = objections.slice(0, MAX_LISTED).map(({ message }) => message);
+    const over = objections.length > 0 ? ` over ${listOf([...new Set(objections.map(({ code }) => code))])}` : '';
     const message = `forced${over}: ${whatRemains(snapshot, target, nowMs)}`;
-    return grant({ ...explanation, code: 'Forced', message, ...(refusal && { overridden }) });
+    return grant({ ...explanation, code: 'Forced', message, ...(objections.length > 0 && { overridden }) });
   }
   if (!target.placed) {
     const message = `nothing of ${name} has been placed on ${slot} yet; its binding must first become Bound`;
     return waitOr('Blocked', { target, explanation: say('NotPlaced', message) });
   }
   if (refusal?.code === 'BudgetMisconfigured') return { phase: 'Blocked', target, explanation };
+  const [obstacle] = obstacles;
+  if (obstacle) return waitOr('Blocked', { target, explanation: { ...explanation, ...obstacle } });
   if (refusal) {
     const untilMs = Math.min(...refusals.map((each) => each.untilMs ?? Infinity));
     return waitOr('Blocked', { target, explanation }, untilMs);
   }
+  if (request.lostBudgets !== undefined)
+    return waitOr('Blocked', { target, explanation: { ...explanation, ...say('ViewStale', request.lostBudgets) } });
   return unasked.length > 0 ? { phase: 'Pending', target, explanation, ask: unasked } : grant(explanation);
 }

@@ -1,10 +1,12 @@
 import type { BudgetStanding, Explanation } from '#api/kinds/eviction';
 import { listOf } from '#api/words';
 import { applicable, idOf, isEnforced, titleOf } from './budgets.js';
-import { censusOf, hasFailed, isUp, tally } from './census.js';
+import { censusOf, isUp, stateOf, tally } from './census.js';
 import type { Reading, Refusal } from './rules/rule.js';
+import { withCommonOpening } from './rules/common-opening.js';
 import { bySeverity, rule, type Ruling } from './ruling.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
+import { hasFailed, mayServe } from './unavailable.js';
 
 /** Anyone who may write budgets could otherwise make a decision too large to store, even a forced one. */
 export const MAX_LISTED = 32;
@@ -28,14 +30,17 @@ export function judge(
   const rulings = applicable(snapshot).map((budget) =>
     rule(snapshot, budget, target, nowMs, readings?.get(idOf(budget))),
   );
-  const refusals = refusalsOf(rulings.filter(({ budget }) => isEnforced(budget)));
+  const enforced = rulings.filter(({ budget }) => isEnforced(budget));
+  const budgets = enforced.map(({ budget }) => budget);
+  const found = refusalsOf(enforced);
+  const refusals = found.map((refusal) => withCommonOpening(refusal, snapshot.name, budgets, nowMs));
   const warnings = refusalsOf(rulings.filter(({ budget }) => !isEnforced(budget))).map(({ message }) => message);
   const unasked = rulings
     .filter(({ budget, refusal }) => budget.rules.healthGate && !refusal && !readings?.has(idOf(budget)))
     .map(({ budget }) => budget);
 
   const { code, message } = refusals[0] ?? consent(snapshot, target, nowMs, rulings);
-  const others = rulings.filter(({ budget, refusal }) => refusal && refusal !== refusals[0] && isEnforced(budget));
+  const others = enforced.filter(({ refusal }) => refusal && refusal !== found[0]);
   const also = listOf(others.map(({ budget, standing }) => `${titleOf(budget)} (${standing.code ?? ''})`));
   const explanation: Explanation = {
     code,
@@ -81,10 +86,18 @@ function consent(
   const demand = standing.required ? `requires ${standing.required}` : 'allows it';
   const message = `${remains}; ${titleOf(budget)} ${refusal ? 'would refuse, but only warns' : demand}`;
   const census = censusOf(snapshot, nowMs, budget.rules.minReadySeconds, target);
-  const state = census.down.find(({ copy }) => copy === target)?.state;
+  const state = stateOf(census, target);
   if (state === undefined) return { code: 'WithinBudget', message };
-  return {
-    code: hasFailed(census, target, nowMs) ? 'BindingFailed' : 'WithinBudget',
-    message: `${target.slot} is ${state}, so evicting it takes nothing away: ${message}`,
-  };
+  const failed = hasFailed(target, nowMs);
+  const code = failed || target.dead ? 'BindingFailed' : 'WithinBudget';
+  if (!mayServe(target))
+    return { code, message: `${target.slot} is ${state}, so evicting it takes nothing away: ${message}` };
+
+  let why = `${target.slot} is ${state}`;
+  if (target.dead && target.host === 'Silent') why += ', and is taken for dead';
+  else if (failed && budget.rules.unhealthyEvictionPolicy !== 'AlwaysAllow')
+    why += ', and a failed copy may go as fast as a healthy one';
+  else if (standing.available < (standing.required ?? 0) && !refusal && !target.dead)
+    why += ', and the policy is AlwaysAllow';
+  return { code, message: `${why}: ${message}` };
 }

@@ -97,6 +97,7 @@ export function entriesOf({
   recoveries,
   disturbed,
   quietSince,
+  outages,
 }: LedgerEntries): LedgerEntries {
   return {
     ...(reservations?.length && { reservations }),
@@ -105,5 +106,6 @@ export function entriesOf({
     ...(recoveries?.length && { recoveries }),
     ...(disturbed && { disturbed }),
     ...(quietSince !== undefined && { quietSince }),
+    ...(outages?.length && { outages }),
   };
 }

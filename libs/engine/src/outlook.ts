@@ -12,6 +12,7 @@ import { windowState } from './rules/windows.js';
 import { bySeverity, rule, standingOf } from './ruling.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
 import { spreadOf, trackOf } from './spread.js';
+import { asAvailable } from './unavailable.js';
 
 export interface Headroom {
   /** How many available copies could go now, one after another. A health gate counts as open, for one. */
@@ -59,6 +60,24 @@ export interface Outlook extends Headroom {
   readonly never?: Refusal;
   /** When time alone may change this. */
   readonly recheckAtMs: number;
+  /** No copy is wanted and none exists, as with PickN 0, so the budget holds nothing back. */
+  readonly empty: boolean;
+}
+
+/** The outlook with the least room first. One with nothing to guard says nothing about the budget, and comes last. */
+export function byTightness(a: Outlook, b: Outlook): number {
+  return Number(a.empty) - Number(b.empty) || a.allowed - b.allowed || Number(!a.refusal) - Number(!b.refusal);
+}
+
+/** Why the budget would allow nothing with everything available, the gravest cause first: mending a lesser one would not help. */
+export function lastingRefusalsOf(
+  budget: Budget,
+  outlooks: readonly Pick<Outlook, 'never'>[],
+  nowMs: number,
+): Refusal[] {
+  return [faultOf(budget, nowMs), ...outlooks.map(({ never }) => never)]
+    .filter((never) => never !== undefined)
+    .sort(bySeverity);
 }
 
 /** `mostCopies` is how many the placement has when whole. */
@@ -71,6 +90,7 @@ export function outlookOf(snapshot: Snapshot, budget: Budget, mostCopies: number
   return {
     ...headroom,
     standing: standingOf(budget, census),
+    empty: mostCopies === 0 && snapshot.copies.length === 0,
     never: headroom.allowed > 0 ? undefined : whyNever(snapshot, budget, mostCopies, nowMs),
     recheckAtMs: Math.min(nextChangeMs(snapshot, nowMs), ...timesMs.map((ms) => ms ?? Infinity)),
   };
@@ -103,10 +123,9 @@ function whyNever(snapshot: Snapshot, budget: Budget, mostCopies: number, nowMs:
   }
 
   // Where the copies stand tells something only once all of them are placed.
-  const healed = (copy: Copy): Copy => ({ ...copy, host: 'Healthy', servingSinceMs: 0, failedAtMs: undefined });
   const copies = snapshot.copies
     .filter(({ wanted, leaving, host }) => wanted && !leaving && host !== 'Gone')
-    .map(healed);
+    .map(asAvailable);
   if (copies.length < mostCopies) return undefined;
   const timeless = { ...budget, rules: { ...budget.rules, windows: undefined, healthGate: undefined } };
   return headroomOf({ ...snapshot, copies, ledger: {} }, [timeless], nowMs).refusal;

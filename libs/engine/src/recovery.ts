@@ -62,7 +62,9 @@ function closeRecords(snapshot: Snapshot, nowMs: number): LedgerEntries {
       const { open = [], closed = [], ...rest } = record;
       if (!madeUp.has(record.slot)) return open.includes(track) ? record : { ...record, open: [...open, track] };
       const domain = domainOf(snapshot, record, track);
-      if (domain !== undefined) recoveries = withRecovery(recoveries, { track, domain, at: timestamp(nowMs) }, nowMs);
+      const whose = snapshot.subject.sharesLedger && { slot: record.slot };
+      if (domain !== undefined)
+        recoveries = withRecovery(recoveries, { track, domain, at: timestamp(nowMs), ...whose }, nowMs);
       return { ...rest, open: open.filter((other) => other !== track), closed: [...closed, track] };
     });
   }
@@ -103,7 +105,8 @@ function slotsMadeUpFor(
 }
 
 function withRecovery(recoveries: readonly Recovery[], latest: Recovery, nowMs: number): Recovery[] {
-  const stillMatters = ({ track, domain, at }: Recovery): boolean =>
-    (track !== latest.track || domain !== latest.domain) && Date.parse(at) + MAX_SETTLE_SECONDS * 1000 > nowMs;
+  const stillMatters = ({ track, domain, slot, at }: Recovery): boolean =>
+    (track !== latest.track || domain !== latest.domain || slot !== latest.slot) &&
+    Date.parse(at) + MAX_SETTLE_SECONDS * 1000 > nowMs;
   return [...recoveries.filter(stillMatters), latest];
 }

@@ -1,7 +1,7 @@
 import { REFUSAL_CODES } from '#api/codes';
 import type { BudgetStanding } from '#api/kinds/eviction';
 import { isEnforced } from './budgets.js';
-import { censusOf, hasFailed, isUp, type Census } from './census.js';
+import { censusOf, isUp, type Census } from './census.js';
 import { allowedBy, requiredBy } from './count.js';
 import { keepsCount } from './rules/count.js';
 import { passesHealthGate } from './rules/health-gate.js';
@@ -12,6 +12,7 @@ import type { Question, Reading, Refusal, Rule } from './rules/rule.js';
 import { keepsWindows } from './rules/windows.js';
 import { keepsZones } from './rules/zones.js';
 import type { Budget, Copy, Snapshot } from './snapshot.js';
+import { limitUnavailable } from './unavailable.js';
 
 /** How many may go. `unhealthyEvictionPolicy` can waive these for a target that is not available. */
 const LIMITS: readonly Rule[] = [keepsCount, keepsZones, keepsPartitions];
@@ -31,16 +32,14 @@ export function bySeverity(a: Refusal, b: Refusal): number {
 export function rule(snapshot: Snapshot, budget: Budget, target: Copy, nowMs: number, reading?: Reading): Ruling {
   const census = censusOf(snapshot, nowMs, budget.rules.minReadySeconds, target);
   const question: Question = { snapshot, budget, census, target, nowMs, reading };
-  const rules = limitsWaived(question) ? ALWAYS : [...LIMITS, ...ALWAYS];
-  const [refusal] = rules.flatMap((check) => check(question) ?? []).sort(bySeverity);
+  const limited = isUp(census, target) ? limits(question) : limitUnavailable(question, limits);
+  const [refusal] = [...limited, ...ALWAYS.flatMap((check) => check(question) ?? [])].sort(bySeverity);
   const standing = { ...standingOf(budget, census), ...(refusal && { code: refusal.code, message: refusal.message }) };
   return { budget, standing, refusal };
 }
 
-function limitsWaived({ budget, census, target, nowMs }: Question): boolean {
-  const { unhealthyEvictionPolicy: policy = 'AllowFailed' } = budget.rules;
-  if (isUp(census, target)) return false;
-  return policy === 'AlwaysAllow' || (policy === 'AllowFailed' && hasFailed(census, target, nowMs));
+function limits(question: Question): Refusal[] {
+  return LIMITS.flatMap((check) => check(question) ?? []);
 }
 
 export function standingOf(budget: Budget, { snapshot, up }: Census): BudgetStanding {

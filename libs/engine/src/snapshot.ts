@@ -1,4 +1,4 @@
-import type { Health } from '#api/codes';
+import type { Code, Health } from '#api/codes';
 import type { BudgetRules } from '#api/kinds/budget';
 import type { LedgerEntries } from '#api/kinds/ledger';
 import type { Labels } from '#api/object';
@@ -12,6 +12,8 @@ export interface Copy {
   readonly slot: string;
   /** The health of what it runs on. */
   readonly host: Health;
+  /** What it runs on is known to be dead, and not merely silent. */
+  readonly dead?: boolean;
   /** Its deletion has started. */
   readonly leaving: boolean;
   /** Something has been delivered. */
@@ -20,6 +22,12 @@ export interface Copy {
   readonly wanted: boolean;
   /** Set while it says that it serves. */
   readonly servingSinceMs?: number;
+  /** It counts only after saying so for this long, whatever its budgets ask. */
+  readonly minReadySeconds?: number;
+  /** Not saying so proves nothing: an older version may be serving, or most of its pods. */
+  readonly mayServe?: boolean;
+  /** One of its conditions is False, which is all that KubeFleet's own controller needs to call it failed. */
+  readonly reportsFailure?: boolean;
   /** From when it counts as failed, which may be ahead. */
   readonly failedAtMs?: number;
   /** Why it does not serve, completing "it is …". */
@@ -50,6 +58,14 @@ export interface Subject {
   readonly slot?: string;
   /** Where copies come in thousands, headroom by zone or partition is counted only this far. */
   readonly headroomUpTo?: number;
+  /** Budgets that select different copies share one ledger, so its records must say which copy they are about. */
+  readonly sharesLedger?: boolean;
+}
+
+/** Something other than a budget that an eviction would harm. */
+export interface Obstacle {
+  readonly code: Extract<Code, 'NamespaceInUse' | 'UpdateRunActive'>;
+  readonly message: string;
 }
 
 /** All that a decision may look at. Never changed once made, so what is derived from it can be kept. */
@@ -70,8 +86,12 @@ export interface Snapshot {
   readonly labelsOf: (slot: string) => Labels | undefined;
   /** Words for a topology key that is not a label of the slot itself. */
   readonly groupingOf?: (topologyKey: string) => { by: string; fix: string } | undefined;
+  readonly obstaclesTo?: (target: Copy) => readonly Obstacle[];
+  /** Set where a scheduler replaces what is evicted: why no replacement would start, or undefined if one would. */
+  readonly whyNoSpare?: (target: Copy, ledger: LedgerEntries) => string | undefined;
 }
 
-export function isDead(host: Health): boolean {
+/** Nothing is heard from it. That is not yet proof that it is dead. */
+export function isOutOfContact(host: Health): boolean {
   return host === 'Silent' || host === 'Gone';
 }

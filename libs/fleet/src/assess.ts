@@ -56,13 +56,17 @@ export function standingOfPlacement(
     standingOf(budget, typicalCensus(snapshot, nowMs, budget.rules.minReadySeconds)),
   );
   const demands = standings.flatMap(({ enforcement, required }) => (enforcement ? [] : (required ?? [])));
+  const { up } = censusOf(snapshot, nowMs);
+  const unhindered = [...up.values()].filter((copy) => !snapshot.obstaclesTo?.(copy).length).length;
   return {
     placement: placement.key,
     policy: placement.policy,
     expected: placement.expected,
-    available: censusOf(snapshot, nowMs).up.size,
+    available: up.size,
     required: demands.length > 0 ? Math.max(...demands) : undefined,
-    allowed: placement.deleting ? 0 : headroomOf(snapshot, budgets.filter(isEnforced), nowMs).allowed,
+    allowed: placement.deleting
+      ? 0
+      : Math.min(unhindered, headroomOf(snapshot, budgets.filter(isEnforced), nowMs).allowed),
     budgets: standings,
   };
 }

@@ -1,23 +1,23 @@
 import type { Diagnosis } from '#api/assessment';
-import { keyOf, labelOf, refOf, timestamp } from '#api/object';
+import { keyOf, labelOf, refOf } from '#api/object';
 import { noneMatch } from '#api/selector';
 import { didYouMean } from '#api/suggest';
 import { compareText, countOf, listOf } from '#api/words';
-import { applicable, guardsCopies, idOf, titleOf } from '#engine/budgets';
-import { faultOf } from '#engine/outlook';
+import { applicable, guardsCopies, idOf, isEnforced, titleOf } from '#engine/budgets';
+import { lastingRefusalsOf, type Outlook } from '#engine/outlook';
 import { tracksOf } from '#engine/recovery';
-import { timeOf, type Refusal } from '#engine/rules/rule';
+import { whyNeverOpen } from '#engine/rules/common-opening';
+import { timeOf } from '#engine/rules/rule';
 import { windowState } from '#engine/rules/windows';
-import { isDead, type Snapshot } from '#engine/snapshot';
+import type { Snapshot } from '#engine/snapshot';
 import { topologyKeyOf } from '#engine/spread';
 import { outlooksOf } from './assess.js';
 import type { BudgetFacts } from './budget.js';
 import type { Fleet } from './fleet.js';
 import { kindsIn, MEMBER } from './kinds.js';
-import { memberBudgetOutlook } from './member-budgets.js';
+import { diagnoseFleet } from './doctor-fleet.js';
+import { budgetOf, memberBudgetOutlook, memberBudgetsOf } from './member-budgets.js';
 import { snapshotOf } from './snapshot.js';
-
-const STUCK_AFTER_MS = 5 * 60_000;
 
 type Check = (fleet: Fleet, snapshots: readonly Snapshot[], nowMs: number) => Diagnosis[];
 
@@ -37,19 +37,20 @@ export function whySelectsNothing(fleet: Fleet, { placement = '', selector, name
 }
 
 const budgetsThatBlock: Check = (fleet, snapshots, nowMs) => {
-  const blocked = new Map<string, Refusal[]>();
+  const blocked = new Map<string, Outlook[]>();
   for (const { name } of snapshots) {
-    for (const [id, { never }] of outlooksOf(fleet, name, nowMs)) {
+    for (const [id, outlook] of outlooksOf(fleet, name, nowMs)) {
       // A missing label has a check of its own.
-      if (never && never.code !== 'TopologyUnknown') blocked.set(id, (blocked.get(id) ?? []).concat(never));
+      if (outlook.never && outlook.never.code !== 'TopologyUnknown')
+        blocked.set(id, (blocked.get(id) ?? []).concat(outlook));
     }
   }
   return [...fleet.budgets.values()].flatMap((budget): Diagnosis[] => {
-    const refusals = blocked.get(idOf(budget)) ?? [];
-    const fault = faultOf(budget, nowMs);
-    const first = fault ?? refusals[0];
+    const outlooks = blocked.get(idOf(budget)) ?? [];
+    const [first] = lastingRefusalsOf(budget, outlooks, nowMs);
     if (!first) return [];
-    const more = !fault && refusals.length > 1 ? ` (and so for ${countOf(refusals.length - 1, 'more placement')})` : '';
+    const others = outlooks.filter(({ never }) => never?.message !== first.message).length;
+    const more = others > 0 ? ` (and so for ${countOf(others, 'more placement')})` : '';
     return [
       {
         severity: budget.rules.enforcement === 'Warn' ? 'warning' : 'error',
@@ -72,6 +73,23 @@ const budgetsShutForLong: Check = (fleet, _snapshots, nowMs) =>
     const message = `${titleOf(budget)} allows nothing until its window opens at ${timeOf(state.untilMs)}`;
     return [{ severity: 'warning', check: 'BudgetAllowsNothing', kind: budget.kind, name: keyOf(budget), message }];
   });
+
+/** Each set of budgets is reported once, on the first thing that they all guard. */
+const windowsThatNeverMeet: Check = (fleet, snapshots, nowMs) => {
+  const guarded = [
+    ...snapshots.map((snapshot) => ({ name: snapshot.name, budgets: applicable(snapshot).filter(isEnforced) })),
+    ...[...fleet.members.values()].map(({ name }) => ({ name, budgets: memberBudgetsOf(fleet, name).map(budgetOf) })),
+  ];
+  const found = new Map<string, Diagnosis>();
+  for (const { name, budgets } of guarded) {
+    const timed = budgets.filter(({ rules }) => rules.windows?.length);
+    const [first, id] = [timed[0], timed.map(idOf).join()];
+    const message = found.has(id) ? undefined : whyNeverOpen(name, timed, nowMs);
+    if (first && message !== undefined)
+      found.set(id, { severity: 'error', check: 'BudgetAllowsNothing', kind: first.kind, name: keyOf(first), message });
+  }
+  return [...found.values()];
+};
 
 const budgetsThatSelectNothing: Check = (fleet) =>
   [...fleet.budgets.values()]
@@ -127,33 +145,20 @@ const topologyLabels: Check = (fleet, snapshots) => {
     check: 'TopologyLabelMissing',
     kind: MEMBER.kind,
     name: cluster,
-    message: `${cluster} lacks the label ${key}, so evictions of ${listOf([...placements].sort())} are refused; label it`,
+    message: fleet.members.get(cluster)
+      ? `${cluster} lacks the label ${key}, so evictions of ${listOf([...placements].sort())} are refused; label it`
+      : `${cluster} is no member of the fleet and so has no ${key}, but ${listOf([...placements].sort())} still has a binding there, for which other evictions are refused; evict that copy, with force if need be`,
   }));
 };
-
-const stuckDeletions: Check = (fleet, _snapshots, nowMs) =>
-  [...fleet.bindings.values()].flatMap(({ deletion, slot, name, namespace }): Diagnosis[] => {
-    if (!deletion) return [];
-    const dead = isDead(fleet.healthOf(slot, nowMs));
-    if (!dead && nowMs - deletion.sinceMs < STUCK_AFTER_MS) return [];
-    const held = `deleted at ${timestamp(deletion.sinceMs)} and still held by ${listOf(deletion.finalizers)}`;
-    const cure = dead
-      ? `${slot} cannot be reached: bring it back, or remove it from the fleet`
-      : `check the member agent of ${slot}`;
-    const about = { kind: kindsIn(namespace).binding.kind, name: keyOf({ name, namespace }) };
-    return [
-      { ...about, severity: 'error', check: 'BindingStuckDeleting', message: `${about.name} was ${held}; ${cure}` },
-    ];
-  });
 
 const CHECKS = [
   budgetsThatBlock,
   budgetsShutForLong,
+  windowsThatNeverMeet,
   budgetsThatSelectNothing,
   memberBudgets,
   guardsOfPlacements,
   topologyLabels,
-  stuckDeletions,
 ];
 
 /** What would go wrong on the night of an upgrade, errors first. */
@@ -162,7 +167,7 @@ export function diagnose(fleet: Fleet, nowMs: number): Diagnosis[] {
     .filter(({ deleting }) => !deleting)
     .sort((a, b) => compareText(a.key, b.key))
     .map(({ key }) => snapshotOf(fleet, key, nowMs));
-  return CHECKS.flatMap((check) => check(fleet, snapshots, nowMs)).sort(
+  return [...CHECKS.flatMap((check) => check(fleet, snapshots, nowMs)), ...diagnoseFleet(fleet, nowMs)].sort(
     (a, b) => compareText(a.severity, b.severity) || compareText(a.check, b.check) || compareText(a.name, b.name),
   );
 }

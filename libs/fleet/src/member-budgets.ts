@@ -1,4 +1,4 @@
-// Member clusters as a subject of the engine: each is a copy that is available while healthy and not cordoned.
+// Member clusters as a subject of the engine: each is a copy that is available while it is in service.
 import type { BlockerCode } from '#api/codes';
 import { MEMBER_BUDGET } from '#api/kind';
 import type { Explanation } from '#api/kinds/eviction';
@@ -10,21 +10,37 @@ import { compareText } from '#api/words';
 import { entriesOf } from '#engine/ledger';
 import { outlookOf, type Outlook } from '#engine/outlook';
 import { recover } from '#engine/recovery';
+import { withCommonOpening } from '#engine/rules/common-opening';
 import { bySeverity, rule } from '#engine/ruling';
 import type { Budget, Copy, Snapshot, Subject } from '#engine/snapshot';
 import type { Fleet } from './fleet.js';
+import { whyBudgetsMayBeLost } from './lost-budgets.js';
+import type { MemberFacts } from './member.js';
+import { MEMBER_LEDGER } from './outages.js';
 import { isCordoned } from './taints.js';
 
 export type MemberBudget = Stored<MemberDisruptionBudget>;
 
-/** The one fleet-wide ledger. A placement's ledger is named by a UID, so the names cannot meet. */
-export const MEMBER_LEDGER = 'member-clusters';
+const CLUSTERS: Subject = {
+  one: 'cluster',
+  many: 'clusters',
+  going: 'being cordoned',
+  replaceable: false,
+  sharesLedger: true,
+};
 
-const CLUSTERS: Subject = { one: 'cluster', many: 'clusters', going: 'being cordoned', replaceable: false };
+export function budgetOf({ metadata: { name, generation }, spec }: MemberBudget): Budget {
+  return { kind: MEMBER_BUDGET.kind, name, generation, rules: spec };
+}
 
-function budgetOf({ metadata: { name, generation }, spec }: MemberBudget): Budget {
-  // A cluster that is already out needs no second slot.
-  return { kind: MEMBER_BUDGET.kind, name, generation, rules: { ...spec, unhealthyEvictionPolicy: 'AlwaysAllow' } };
+function copyOf(fleet: Fleet, member: MemberFacts, isReturning: boolean, nowMs: number): Copy {
+  const { name, uid, version } = member;
+  const host = fleet.healthOf(name, nowMs);
+  const copy = { name, uid, version, slot: name, host, leaving: false, placed: true, wanted: true };
+  // A cluster that is known to be out already needs no second slot. One that is only silent may be in full service.
+  const isOut = host === 'Silent' ? fleet.health.isDead(name, nowMs) : host !== 'Healthy';
+  if (isOut || isCordoned(member)) return { ...copy, failedAtMs: 0, trouble: 'cordoned' };
+  return isReturning ? { ...copy, mayServe: true, trouble: 'not yet back in service' } : { ...copy, servingSinceMs: 0 };
 }
 
 /** Every member and every member budget. Only its ledger is ever used whole: each budget judges its own part. */
@@ -33,21 +49,8 @@ export function memberSnapshot(
   nowMs: number,
   ledger: LedgerEntries = fleet.ledgers.get(MEMBER_LEDGER)?.spec ?? {},
 ): Snapshot {
-  const copies = [...fleet.members.values()].map((member): Copy => {
-    const { name, uid, version } = member;
-    const service = isCordoned(member) ? { trouble: 'cordoned' } : { servingSinceMs: 0 };
-    return {
-      name,
-      uid,
-      version,
-      slot: name,
-      host: fleet.healthOf(name, nowMs),
-      leaving: false,
-      placed: true,
-      wanted: true,
-      ...service,
-    };
-  });
+  const returning = new Set(ledger.outages?.map(({ cluster }) => cluster));
+  const copies = [...fleet.members.values()].map((member) => copyOf(fleet, member, returning.has(member.name), nowMs));
   return {
     name: 'the fleet',
     subject: CLUSTERS,
@@ -72,7 +75,9 @@ function partFor(whole: Snapshot, budget: MemberBudget): Snapshot {
 function select(whole: Snapshot, budget: MemberBudget): Snapshot {
   const selected = ({ slot }: { slot: string }): boolean => selects(budget.spec.clusterSelector, whole.labelsOf(slot));
   const copies = whole.copies.filter(selected);
-  const ledger = { ...whole.ledger, evicted: whole.ledger.evicted?.filter(selected) };
+  // A recovery that an earlier version recorded names no cluster, and counts for every budget.
+  const recoveries = whole.ledger.recoveries?.filter(({ slot }) => slot === undefined || selected({ slot }));
+  const ledger = { ...whole.ledger, evicted: whole.ledger.evicted?.filter(selected), recoveries };
   const name = copies.length === whole.copies.length ? whole.name : 'the selected part of the fleet';
   return { ...whole, name, copies, expected: copies.length, budgets: [budgetOf(budget)], ledger };
 }
@@ -82,15 +87,28 @@ export interface CordonVerdict {
   readonly refusal?: { readonly code: BlockerCode; readonly message: string; readonly untilMs?: number };
 }
 
-/** What the member budgets say of taking the cluster out of service. */
-export function judgeCordon(fleet: Fleet, whole: Snapshot, target: Copy, nowMs: number): CordonVerdict {
-  const rulings = [...fleet.memberBudgets.values()]
-    .filter(({ spec }) => selects(spec.clusterSelector, whole.labelsOf(target.slot)))
-    .sort((a, b) => compareText(a.metadata.name, b.metadata.name))
-    .map((budget) => rule(partFor(whole, budget), budgetOf(budget), target, nowMs));
+export function memberBudgetsOf(fleet: Fleet, cluster: string): MemberBudget[] {
+  return [...fleet.memberBudgets.values()]
+    .filter(({ spec }) => selects(spec.clusterSelector, fleet.members.get(cluster)?.labels))
+    .sort((a, b) => compareText(a.metadata.name, b.metadata.name));
+}
+
+/** What the member budgets say of taking the cluster out of service. `filedAt` is when the drain that asks was created. */
+export function judgeCordon(
+  fleet: Fleet,
+  whole: Snapshot,
+  target: Copy,
+  nowMs: number,
+  filedAt?: string,
+): CordonVerdict {
+  const rulings = memberBudgetsOf(fleet, target.slot).map((budget) =>
+    rule(partFor(whole, budget), budgetOf(budget), target, nowMs),
+  );
   const budgets = rulings.map(({ standing }) => standing);
-  const [refusal] = rulings.flatMap((ruling) => ruling.refusal ?? []).sort(bySeverity);
-  if (!refusal) {
+  const lost = filedAt && whyBudgetsMayBeLost(fleet, [MEMBER_BUDGET], budgets, filedAt);
+  if (lost) return { explanation: { code: 'ViewStale', message: lost }, refusal: { code: 'ViewStale', message: lost } };
+  const [first] = rulings.flatMap((ruling) => ruling.refusal ?? []).sort(bySeverity);
+  if (!first) {
     return {
       explanation: {
         code: budgets.length > 0 ? 'WithinBudget' : 'NoBudget',
@@ -99,6 +117,12 @@ export function judgeCordon(fleet: Fleet, whole: Snapshot, target: Copy, nowMs: 
       },
     };
   }
+  const refusal = withCommonOpening(
+    first,
+    target.slot,
+    rulings.map(({ budget }) => budget),
+    nowMs,
+  );
   const code = refusal.code === 'BudgetExhausted' ? 'MemberBudgetExhausted' : refusal.code;
   return { explanation: { code: refusal.code, message: refusal.message, budgets }, refusal: { ...refusal, code } };
 }

@@ -1,4 +1,3 @@
-import type { Health } from '#api/codes';
 import type { DisruptionLedger } from '#api/kinds/ledger';
 import type { Stored } from '#api/object';
 import { entriesOf } from '#engine/ledger';
@@ -6,7 +5,9 @@ import type { Copy, Snapshot, Subject } from '#engine/snapshot';
 import type { BindingFacts } from './binding.js';
 import type { BudgetFacts } from './budget.js';
 import type { Fleet } from './fleet.js';
+import { obstaclesTo } from './obstacles.js';
 import type { PlacementFacts } from './placement.js';
+import { noSpareFor } from './spare.js';
 
 const BINDINGS: Subject = { one: 'copy', many: 'copies', going: 'being evicted', replaceable: true };
 
@@ -19,9 +20,41 @@ export interface DirectReads {
 }
 
 /** Field by field, which is several times quicker than a spread on this hot path. */
-function copyOf(binding: BindingFacts, host: Health): Copy {
-  const { name, uid, version, slot, leaving, placed, wanted, servingSinceMs, failedAtMs, trouble } = binding;
-  return { name, uid, version, slot, host, leaving, placed, wanted, servingSinceMs, failedAtMs, trouble };
+function copyOf(fleet: Fleet, placement: PlacementFacts | undefined, binding: BindingFacts, nowMs: number): Copy {
+  const {
+    name,
+    uid,
+    version,
+    slot,
+    leaving,
+    placed,
+    wanted,
+    servingSinceMs,
+    mayServe,
+    reportsFailure,
+    failedAtMs,
+    trouble,
+  } = binding;
+  const host = fleet.healthOf(slot, nowMs);
+  const dead = host !== 'Healthy' && fleet.health.isDead(slot, nowMs);
+  const minReadySeconds = binding.untracked ? placement?.unavailablePeriodSeconds : undefined;
+  return {
+    name,
+    uid,
+    version,
+    slot,
+    host,
+    dead,
+    leaving,
+    placed,
+    wanted,
+    servingSinceMs,
+    minReadySeconds,
+    mayServe,
+    reportsFailure,
+    failedAtMs,
+    trouble,
+  };
 }
 
 export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: DirectReads = {}): Snapshot {
@@ -37,9 +70,14 @@ export function snapshotOf(fleet: Fleet, key: string, nowMs: number, direct: Dir
     subject: BINDINGS,
     state: !placement ? 'Absent' : placement.deleting ? 'Deleting' : 'Present',
     expected: placement?.expected,
-    copies: bindings.map((binding) => copyOf(binding, fleet.healthOf(binding.slot, nowMs))),
+    copies: bindings.map((binding) => copyOf(fleet, placement, binding, nowMs)),
     budgets,
     ledger: entriesOf(ledger?.spec ?? {}),
     labelsOf: (cluster) => fleet.members.get(cluster)?.labels ?? (fleet.members.size === 0 ? {} : undefined),
+    obstaclesTo: placement && ((target) => obstaclesTo(fleet, placement, target)),
+    whyNoSpare:
+      placement?.policy === 'PickN'
+        ? (target, entries) => noSpareFor(fleet, placement, target, entries, nowMs)?.why
+        : undefined,
   };
 }

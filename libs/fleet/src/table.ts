@@ -1,15 +1,19 @@
 const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 
+/** The value or values under which a row is found. Undefined leaves it out of the index. */
+type Indexer<Row> = (row: Row) => string | readonly string[] | undefined;
+
+function valuesOf<Row>(of: Indexer<Row>, row: Row | undefined): readonly string[] {
+  const values = (row === undefined ? undefined : of(row)) ?? [];
+  return typeof values === 'string' ? [values] : values;
+}
+
 /** Rows by key, which can also be looked up by the named indexes. */
 export class Table<Row, Index extends string = never> {
   private readonly rows = new Map<string, Row>();
-  private readonly indexes = new Map<
-    Index,
-    { of: (row: Row) => string | undefined; groups: Map<string, Map<string, Row>> }
-  >();
+  private readonly indexes = new Map<Index, { of: Indexer<Row>; groups: Map<string, Map<string, Row>> }>();
 
-  /** A row is left out of an index whose function gives undefined. */
-  constructor(indexes: Record<Index, (row: Row) => string | undefined>) {
+  constructor(indexes: Record<Index, Indexer<Row>>) {
     for (const name of Object.keys(indexes) as Index[])
       this.indexes.set(name, { of: indexes[name], groups: new Map() });
   }
@@ -45,13 +49,14 @@ export class Table<Row, Index extends string = never> {
     if (row === undefined) this.rows.delete(key);
     else this.rows.set(key, row);
     for (const { of, groups } of this.indexes.values()) {
-      const [from, to] = [old === undefined ? undefined : of(old), row === undefined ? undefined : of(row)];
-      if (from !== undefined && from !== to) {
+      const values = valuesOf(of, row);
+      for (const from of valuesOf(of, old)) {
+        if (values.includes(from)) continue;
         groups.get(from)?.delete(key);
         if (groups.get(from)?.size === 0) groups.delete(from);
       }
-      if (row !== undefined && to !== undefined)
-        groups.set(to, (groups.get(to) ?? new Map<string, Row>()).set(key, row));
+      if (row === undefined) continue;
+      for (const to of values) groups.set(to, (groups.get(to) ?? new Map<string, Row>()).set(key, row));
     }
     return old;
   }

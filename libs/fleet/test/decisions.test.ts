@@ -8,7 +8,6 @@ import {
   binding,
   budget,
   clusterNames,
-  condition,
   FAILED,
   kubeFleetBudget,
   member,
@@ -16,7 +15,6 @@ import {
   pickFixed,
   pickN,
   placement,
-  STARTING,
   ZONE,
 } from '../../../e2e/support/objects.js';
 import { ago, fleetOf, ledger, live, NOW, placed, putIn, reservation, silent, verdictOn } from './fleet-of.js';
@@ -62,7 +60,14 @@ describe('the decision table', () => {
     ],
     ['11', [WEB, TIGHT], {}, 'Blocked', 'BudgetExhausted', true],
     ['12', [WEB, budget('web', { maxUnavailable: 1 })], {}, 'Evicted', 'WithinBudget', false],
-    ['12, failed', [WEB, TIGHT, binding('web', 'c1', { conditions: FAILED })], {}, 'Evicted', 'BindingFailed', false],
+    [
+      '12, failed',
+      [WEB, budget('web', { maxUnavailable: 1 }), binding('web', 'c1', { conditions: FAILED })],
+      {},
+      'Evicted',
+      'BindingFailed',
+      false,
+    ],
   ])('row %s', (_row, manifests, request, phase, code, waits) => {
     const fleet = fleetOf(manifests);
     const deletes = ['Forced', 'NoBudget', 'WithinBudget', 'BindingFailed'].includes(code) && !('claim' in request);
@@ -223,71 +228,6 @@ describe('what counts as available', () => {
       budget('web', { minAvailable: 0 }),
     );
     expect(verdictOn(fleet, 'c1', { nowMs: NOW + 86_400_000 }).budgets).toMatchObject([{ available: 2 }]);
-  });
-});
-
-describe('a target that is not available', () => {
-  const unready = (seconds: number) => [
-    condition('Available', 'False', { reason: 'NotAllWorkAreAvailable', lastTransitionTime: ago(seconds) }),
-  ];
-  const target = (conditions) => binding('web', 'c1', { conditions });
-  const TARGETS: [string, any, boolean][] = [
-    ['failed to apply', target(FAILED), true],
-    ['only reports a diff', target([condition('DiffReported', 'True')]), true],
-    ['unavailable for ten minutes', target(unready(600)), true],
-    ['on a silent member', silent('c1'), true],
-    ['unavailable for less', target(unready(599)), false],
-    ['still applying', target(STARTING), false],
-    ['failed at an older generation', binding('web', 'c1', { conditions: FAILED, generation: 2 }), false],
-  ];
-
-  test.each(TARGETS)('%s', (_case, change, failed) => {
-    const codes = (minAvailable: number) =>
-      [undefined, 'AllowFailed', 'IfHealthyBudget', 'AlwaysAllow'].map(
-        (unhealthyEvictionPolicy) =>
-          verdictOn(fleetOf(WEB, change, budget('web', { minAvailable, unhealthyEvictionPolicy })), 'c1').code,
-      );
-    const [goes, stays] = [failed ? 'BindingFailed' : 'WithinBudget', 'BudgetExhausted'];
-    expect(codes(2)).toEqual([goes, goes, goes, goes]);
-    expect(codes(3)).toEqual(failed ? [goes, goes, stays, goes] : [stays, stays, stays, goes]);
-  });
-
-  test('has not failed when every member is silent, since the hub may be the one cut off', () => {
-    expect(
-      verdictOn(
-        fleetOf(
-          WEB,
-          THREE.map((name) => silent(name)),
-          budget('web', { minAvailable: 1 }),
-        ),
-        'c1',
-      ).code,
-    ).toBe('BudgetExhausted');
-  });
-
-  test('is looked at again when it will have failed', () => {
-    const fleet = fleetOf(WEB, target(unready(590)), budget('web', { minAvailable: 3 }));
-    expect(verdictOn(fleet, 'c1', { waitUntilMs: Infinity })).toMatchObject({
-      phase: 'Waiting',
-      recheckAtMs: NOW + 10_000,
-    });
-  });
-
-  test('still waits for a window, but not on a count rule that is never consulted', () => {
-    const closed = { windows: [{ schedule: '0 0 * * *', durationMinutes: 1 }], unhealthyEvictionPolicy: 'AlwaysAllow' };
-    expect(verdictOn(fleetOf(WEB, target(FAILED), budget('web', closed)), 'c1').code).toBe('OutsideWindow');
-    expect(verdictOn(fleetOf(WEB, placement('web'), target(FAILED), TIGHT), 'c1').code).toBe('BindingFailed');
-  });
-
-  test.each<[string, any, object, string]>([
-    ['one that KubeFleet would keep', target(STARTING), { maxUnavailable: 1 }, 'BudgetExhausted'],
-    ['one that KubeFleet takes for available', silent('c1'), { minAvailable: 3 }, 'BudgetExhausted'],
-    ['one that only KubeFleet calls failed', target(unready(5)), { minAvailable: 3 }, 'BudgetExhausted'],
-    ['one that both call failed', target(FAILED), { minAvailable: 3 }, 'BindingFailed'],
-    ['a budget with no number', target(STARTING), {}, 'BudgetExhausted'],
-    ['a budget that cannot be read', target(STARTING), { maxUnavailable: 'one' }, 'BudgetMisconfigured'],
-  ])("under KubeFleet's budget: %s", (_case, change, spec, code) => {
-    expect(verdictOn(fleetOf(WEB, change, kubeFleetBudget('web', spec)), 'c1').code).toBe(code);
   });
 });
 

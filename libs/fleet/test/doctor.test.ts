@@ -5,7 +5,10 @@ import {
   budget,
   CLEANUP,
   clusterNames,
+  external,
   kubeFleetBudget,
+  memberBudget,
+  placement,
   pickAll,
   pickN,
   ZONE,
@@ -23,7 +26,12 @@ test.each<[string, any[], string[], RegExp?]>([
   ['a sound fleet', [], []],
   ['a monthly window', [windowed('0 0 1 * *')], []],
   ['a window that is years away', [windowed('0 0 29 2 *')], ['warning BudgetAllowsNothing web'], /opens at \d+-02-29/],
-  ['a budget that is spent for now', [deleted(10)], []],
+  [
+    'a budget that is spent for now',
+    [deleted(10)],
+    ['warning PlacementShort web'],
+    /web has 2 of 3 clusters available \(c1 is leaving\)/,
+  ],
   [
     'a budget that never allows',
     [budget('web', { minAvailable: 3 })],
@@ -70,12 +78,64 @@ test.each<[string, any[], string[], RegExp?]>([
     [zonal, ['c1', 'c2'].map((name) => live(name, { labels: { [ZONE]: name } }))],
     ['error TopologyLabelMissing c3'],
   ],
-  ['a slow deletion', [deleted(301)], ['error BindingStuckDeleting web-c1'], /work-cleanup/],
+  [
+    'a slow deletion',
+    [deleted(301)],
+    ['error BindingStuckDeleting web-c1', 'warning PlacementShort web'],
+    /work-cleanup/,
+  ],
   [
     'a deletion on a dead member',
     [deleted(1), silent('c1')],
-    ['error BindingStuckDeleting web-c1'],
+    ['error BindingStuckDeleting web-c1', 'warning MemberSilent c1', 'warning PlacementShort web'],
     /cannot be reached/,
+  ],
+  [
+    'a silent member',
+    [silent('c4')],
+    ['warning MemberSilent c4'],
+    /c4 has sent no heartbeat since 2026-03-04T11:54:59/,
+  ],
+  [
+    'a copy with nowhere to go',
+    [placement('web', pickN(4))],
+    ['warning PlacementShort web'],
+    /web has 3 of 4 clusters available \(1 is missing\); no cluster can take it/,
+  ],
+  ['the External strategy', [external('web', pickN(3))], ['warning ExternalRollout web'], /staged update run/],
+  [
+    'a policy field from a newer KubeFleet',
+    [placement('web', pickN(3, { colour: 'red' }))],
+    ['warning PolicyNotUnderstood web'],
+    /colour/,
+  ],
+  [
+    'windows that are never open together',
+    [
+      windowed('0 6 * * *'),
+      budget('night', { placementName: 'web', windows: [{ schedule: '0 2 * * *', durationMinutes: 240 }] }),
+    ],
+    ['error BudgetAllowsNothing night'],
+    /budget night and budget web let web be disrupted only inside their windows, which are never open together/,
+  ],
+  [
+    'member budgets whose windows are never open together',
+    [2, 6].map((hour) =>
+      memberBudget(`at-${hour}`, { windows: [{ schedule: `0 ${hour} * * *`, durationMinutes: 60 }] }),
+    ),
+    ['error BudgetAllowsNothing at-2'],
+  ],
+  [
+    'a limit of 0 in a form that could not be used anyway',
+    [placed('web', pickAll(), THREE), budget('web', { maxUnavailable: 0 })],
+    ['error BudgetMisconfigured web'],
+    /whole minAvailable$/,
+  ],
+  [
+    'a binding on a cluster that was deleted',
+    [zonal, THREE.map((name) => live(name, { labels: { [ZONE]: name } })), binding('web', 'gone')],
+    ['error TopologyLabelMissing gone'],
+    /gone is no member of the fleet.*evict that copy/,
   ],
 ])('%s', (_case, manifests, expected, message = /^/) => {
   const found = diagnose(fleetOf(SOUND, manifests), NOW);

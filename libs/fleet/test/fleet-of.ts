@@ -38,6 +38,13 @@ export function putIn(fleet: Fleet, ...manifests: any[]): Fleet {
 /** A later manifest replaces an earlier one of the same name. */
 export const fleetOf = (...manifests: any[]) => putIn(new Fleet('kubernetes'), ...manifests);
 
+/** A fleet as a running hub holds it, with a clock that the test moves. */
+export function watchedFleet(...manifests: any[]) {
+  const clock = { nowMs: NOW };
+  const fleet = putIn(new Fleet('kubernetes', { now: () => clock.nowMs }), ...manifests);
+  return { fleet, clock };
+}
+
 export function ledger(key: string, spec: object): any {
   return { kind: 'DisruptionLedger', metadata: { name: `${key}-uid` }, spec: { placement: key, counter: 1, ...spec } };
 }

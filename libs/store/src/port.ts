@@ -10,6 +10,8 @@ export interface ListOptions {
   limit?: number;
   /** The `next` of the page before. */
   next?: string;
+  /** Leave out each object's spec and status, where that saves anything. */
+  metadataOnly?: boolean;
 }
 
 export interface Page<T extends Manifest> {
@@ -53,7 +55,7 @@ export interface Applied extends ObjectRef {
  * Objects with the API server's semantics. Every read is consistent: it sees each write acknowledged before it.
  *
  * Failures are ApiErrors. `Unavailable` on a write means "unknown": it may have landed, or may land yet.
- * `NotInstalled` means that the kind has no CRD, which is never the same as an object being absent.
+ * `NotInstalled` means that discovery shows the kind to have no CRD, which is never the same as an object being absent.
  * Objects that come back may be shared, so callers must not change them.
  */
 export interface Store {

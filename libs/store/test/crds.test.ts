@@ -6,6 +6,7 @@ import { crdsAsYaml } from '#api/crds';
 import { DEFINITIONS } from '#api/definitions';
 import { isRecord } from '#api/object';
 import { crdNameOf, SCHEMA_DIGESTS } from '#api/revisions';
+import { KUBEFLEET_BUDGET } from '#fleet/kinds';
 
 const deployed = (path: string) => readFileSync(new URL(`../../../deploy/${path}`, import.meta.url), 'utf8');
 const documentsOf = (yaml: string): any[] => parseAllDocuments(yaml).map((document) => document.toJS());
@@ -37,8 +38,11 @@ test('a changed schema has a new revision: append its digest in libs/api/src/rev
   expect(Object.fromEntries(recorded)).toEqual(Object.fromEntries(actual));
 });
 
-test.each(['unmoor-hub', 'unmoor-viewer'])('%s may read our CRDs, and no others', (role) => {
+test.each([
+  ['unmoor-hub', [KUBEFLEET_BUDGET]],
+  ['unmoor-viewer', []],
+])('%s may read the CRDs that it must, and no others', (role, others) => {
   const { rules } = documentsOf(deployed('rbac.yaml')).find(({ metadata }) => metadata.name === role);
   const { resourceNames } = rules.find(({ resources }) => resources.includes('customresourcedefinitions'));
-  expect(resourceNames.sort()).toEqual(DEFINITIONS.map(({ kind }) => crdNameOf(kind)).sort());
+  expect(resourceNames.sort()).toEqual([...DEFINITIONS.map(({ kind }) => kind), ...others].map(crdNameOf).sort());
 });

@@ -13,7 +13,7 @@ import { addConnectionOptions } from '../connection/options.js';
 import { attend } from '../drain/attendance.js';
 import { addScope, addSpecOptions, requireScope, scopeOf, withFlags, type ScopeFlags } from '../drain/flags.js';
 import { membersIfAllowed } from '../drain/members.js';
-import type { Drain } from '../drain/notes.js';
+import { hasPausedItself, type Drain } from '../drain/drain.js';
 import { open, type Opened, type Request } from '../drain/opening.js';
 import { cancel, pause } from '../drain/steering.js';
 import { EXIT } from '../exit.js';
@@ -91,6 +91,11 @@ async function stayWith(hub: Hub, { drain: found, how }: Opened, flags: Flags): 
     if (faults.length > 0) {
       complain(`${faults.join('\n')}\nonce that is mended, ${onward} goes on where this run stopped`);
       process.exitCode = EXIT.error;
+    } else if (last.status && hasPausedItself(last)) {
+      if (output) printJson(last);
+      else printOutcome(last.status);
+      note(`Once that is mended, \`${again} --resume${exec === undefined ? '' : ' --exec …'}\` goes on.`);
+      process.exitCode = EXIT.blocked;
     } else if (!last.status || !isDrainFinished(last)) {
       note(`Detached; the drain goes on in the hub${exec === undefined ? '' : ', but no more commands are run'}.`);
       note(`${onward} attaches again, and \`${again} --cancel\` stops it.`);

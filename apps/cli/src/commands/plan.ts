@@ -40,7 +40,7 @@ export function define(command: Command): void {
         : withHub(command, (hub) => hub.plan(spec)));
       if (!plan.finishes) process.exitCode = EXIT.blocked;
       if (output === 'json') printJson(plan);
-      else printPlan(plan, output === 'wide');
+      else printPlan(plan, spec, output === 'wide');
     });
 }
 

@@ -110,7 +110,12 @@ function printPlacement({
     expected === undefined
       ? countOf(available, 'copy', 'copies')
       : `${available} of ${countOf(expected, 'copy', 'copies')}`;
-  const room = styled(allowed > 0 ? 'good' : 'bad', `${allowed === 0 ? 'none' : allowed} of them may go now`);
+  // `allowed` counts only the copies that the budgets count, and one that they do not may still be free to go.
+  const others = listOf(
+    bindings.filter(({ evictable, state }) => evictable && state !== 'leaving').map(({ cluster }) => cluster),
+  );
+  const none = others ? `only the copy on ${inert(others)} may go now` : 'none of them may go now';
+  const room = allowed > 0 ? styled('good', `${allowed} of them may go now`) : styled(others ? 'waiting' : 'bad', none);
   print(`${styled('bold', inert(placement))} (${policy}): ${serving} available; ${room}`, '');
   if (budgets.length > 0) printStandings(budgets);
   else print('No budget guards it.');

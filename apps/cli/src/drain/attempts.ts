@@ -5,7 +5,7 @@ import { DRAIN, typeOf } from '#api/kind';
 import type { DrainSpec } from '#api/kinds/drain';
 import { plain, type ObjectMeta } from '#api/object';
 import type { Hub } from '#controllers/desk/hub';
-import type { Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 const MAX_ATTEMPTS = 100;
 

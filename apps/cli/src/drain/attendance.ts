@@ -1,11 +1,12 @@
 // Staying with a drain until it ends: its progress, its commands, and what a signal does to both.
 import { isDrainFinished } from '#api/codes';
+import { noteOn } from '#api/drain-notes';
 import { listOf } from '#api/words';
 import type { Hub } from '#controllers/desk/hub';
 import { EXIT } from '../exit.js';
 import { SIGNALS } from '../interrupt.js';
 import { followDrain, type Watcher } from './following.js';
-import { noteOn, type Drain } from './notes.js';
+import type { Drain } from './drain.js';
 import { progressFor, type Progress } from './progress.js';
 import { holdsLease, keepLease, takeLease } from './runner-lease.js';
 import { resumeAfterFailure, Upgrade } from './upgrade.js';

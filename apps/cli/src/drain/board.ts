@@ -3,10 +3,10 @@ import type { ClusterPhase } from '#api/codes';
 import type { Blocker, ClusterProgress } from '#api/kinds/drain';
 import { listOf } from '#api/words';
 import { ageOf } from '../output/age.js';
-import { culpritOf, stayersOf } from '../output/drains.js';
+import { culpritOf, evictedOf, stayersOf } from '../output/drains.js';
 import { wrap, type Line, type Size } from '../output/screen.js';
 import { styleOf } from '../output/tone.js';
-import type { Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 const BAR_WIDTH = 12;
 const PHASE_WIDTH = 'AwaitingUncordon'.length;
@@ -96,9 +96,9 @@ function rowOf(cluster: ClusterProgress, nameWidth: number, columns: number, act
     '  ',
   ];
   const facts = [
-    `${evicted}/${toGo} evicted`,
+    `${evictedOf(cluster)}/${toGo} evicted`,
     ...stayersOf(cluster),
-    ...(phase === 'AwaitingUncordon' ? [activityOf(name)] : []),
+    ...(phase === 'AwaitingUncordon' ? [cluster.awaiting ? `waiting for ${cluster.awaiting}` : activityOf(name)] : []),
   ];
   const hasRoom = columns - start.length >= 60;
   return [

@@ -22,6 +22,7 @@ export interface SpecFlags {
   keepPinned?: boolean;
   keepPickAll?: boolean;
   keepSelector?: LabelSelector;
+  keepCordons?: boolean;
   hold?: boolean;
   exec?: string;
   force?: boolean;
@@ -49,11 +50,16 @@ export function addSpecOptions(command: Command): Command {
   return command
     .option('--max-concurrent-clusters <number>', 'drained at once (default: 1)', wholeNumber(1, 1_000_000))
     .option('--max-concurrent-evictions <number>', 'unfinished at once (default: 100)', wholeNumber(1, 10_000))
-    .option('--timeout <duration>', 'for each cluster, from its cordon (default: 1h)', timeout)
+    .option(
+      '--timeout <duration>',
+      'for each cluster from its cordon, and again from its uncordon (default: 1h)',
+      timeout,
+    )
     .option('--keep-pinned', 'placements that would come straight back may stay')
     .option('--keep-pick-all', 'leave PickAll placements where they are')
     .option('--keep-selector <labels>', 'leave placements with these labels where they are', selector)
-    .option('--hold', 'a drained cluster keeps its turn until it is uncordoned and healthy')
+    .option('--keep-cordons', 'with --hold or --exec: a cluster that was cordoned before its turn stays cordoned')
+    .option('--hold', 'a drained cluster keeps its turn until it is uncordoned and back in service')
     .option('--exec <command>', 'run this for each drained $UNMOOR_CLUSTER, then uncordon it; implies --hold', nonEmpty)
     .option('--force', 'override every budget; needs --reason')
     .option('--reason <text>', 'why, for the history');
@@ -76,7 +82,12 @@ export function requireScope(names: readonly string[], flags: ScopeFlags): Scope
 /** The spec with the flags that were given laid over it. */
 export function withFlags(spec: DrainSpec, flags: SpecFlags): DrainSpec {
   const { maxConcurrentClusters, maxConcurrentEvictions, timeout: timeoutMs, hold, exec, force, reason } = flags;
-  const keep = plain({ pinned: flags.keepPinned, pickAll: flags.keepPickAll, placementSelector: flags.keepSelector });
+  const keep = plain({
+    pinned: flags.keepPinned,
+    pickAll: flags.keepPickAll,
+    placementSelector: flags.keepSelector,
+    cordons: flags.keepCordons,
+  });
   const given = plain({
     maxConcurrentClusters,
     maxConcurrentEvictions,

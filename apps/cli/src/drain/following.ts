@@ -6,7 +6,7 @@ import type { Hub } from '#controllers/desk/hub';
 import { deleteAsSeen } from '#store/port';
 import { NO_HUB, unnoticed, UNNOTICED_MS } from '../pickup.js';
 import { RUNTIME } from '../runtime.js';
-import type { Drain } from './notes.js';
+import { hasPausedItself, type Drain } from './drain.js';
 
 export interface Watcher {
   onChange?: (drain: Drain) => void;
@@ -18,7 +18,7 @@ export interface Watcher {
   isOurs: boolean;
 }
 
-/** The drain once it has finished, or as last seen on abort. Fails with `NotFound` if it is deleted. */
+/** The drain once it has finished or paused itself, or as last seen on abort. Fails with `NotFound` if it is deleted. */
 export async function followDrain(hub: Hub, filed: Drain, watcher: Watcher): Promise<Drain> {
   const { say, signal, pickupMs, isOurs } = watcher;
   const { name } = filed.metadata;
@@ -34,7 +34,7 @@ export async function followDrain(hub: Hub, filed: Drain, watcher: Watcher): Pro
   };
   const until = (drain: Drain, end: AbortSignal): Promise<Drain> =>
     follow(hub, DRAIN, drain, {
-      isDone: isDrainFinished,
+      isDone: (seen) => isDrainFinished(seen) || hasPausedItself(seen),
       onChange,
       onOutage: ({ message }) => say(`Trying again: ${message}`),
       runtime: RUNTIME,

@@ -1,10 +1,11 @@
 // Which drain a command line means: a new one, the one of that name, or another try at it.
 import { isDeepStrictEqual } from 'node:util';
 import { isDrainFinished } from '#api/codes';
-import { NOTES } from '#api/drain-notes';
+import { noteOn, NOTES } from '#api/drain-notes';
 import { ApiError } from '#api/errors';
 import { DRAIN } from '#api/kind';
 import type { DrainSpec } from '#api/kinds/drain';
+import type { Labels } from '#api/object';
 import { formatSelector } from '#api/selector';
 import { listOf } from '#api/words';
 import type { Hub } from '#controllers/desk/hub';
@@ -15,7 +16,7 @@ import { amend } from './amend.js';
 import { attemptsOf, file, requireRoomForRetry, retryNameOf } from './attempts.js';
 import { withFlags, type Scope, type SpecFlags } from './flags.js';
 import { membersIfAllowed } from './members.js';
-import { noteOn, type Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 export interface Request extends SpecFlags {
   name?: string;
@@ -44,7 +45,8 @@ async function tryToOpen(hub: Hub, scope: Scope | undefined, request: Request): 
     if (!scope) throw await notFound(hub, DRAIN, { name });
     const members = await membersIfAllowed(hub);
     if (members) requireTargets(members, scope);
-    const drain = await file(hub, name ? { name } : { generateName: 'drain-' }, withFlags(scope, request));
+    const metadata = { ...(name ? { name } : { generateName: 'drain-' }), annotations: commandNoteOf(request) };
+    const drain = await file(hub, metadata, withFlags(scope, request));
     return drain && { drain, how: 'filed' };
   }
 
@@ -58,6 +60,11 @@ async function tryToOpen(hub: Hub, scope: Scope | undefined, request: Request): 
     return retry(hub, name, last, request);
   }
   return { drain: await update(hub, last, request), how: 'attached' };
+}
+
+/** It is written with the spec, so that the hub never ends the turn of a cluster whose command is still to come. */
+function commandNoteOf({ exec }: Request): Labels | undefined {
+  return exec === undefined ? undefined : { [NOTES.expected]: 'true' };
 }
 
 /** The same text for the same clusters, in whatever order they were written. */
@@ -80,7 +87,10 @@ async function update(hub: Hub, found: Drain, request: Request): Promise<Drain> 
     if (request.resume) spec.paused = undefined;
     const fields = isDrainFinished(current) ? [] : (Object.keys(spec) as (keyof DrainSpec)[]);
     changed = fields.filter((field) => !isDeepStrictEqual(spec[field], before[field]));
-    return changed.length > 0 ? { spec, notes: request.resume ? { [NOTES.failed]: undefined } : {} } : {};
+    const notes = isDrainFinished(current) ? {} : commandNoteOf(request);
+    return changed.length > 0
+      ? { spec, notes: { ...notes, ...(request.resume && { [NOTES.failed]: undefined }) } }
+      : { notes };
   });
   if (changed.length > 0) note(`Changed ${changed.join(', ')} of drain ${drain.metadata.name}.`);
   return drain;
@@ -98,10 +108,8 @@ async function retry(hub: Hub, name: string, failed: Drain, request: Request): P
   if (members) requireTargets(members, scope);
 
   const succeeded = noteOn(failed, 'succeeded');
-  const metadata = {
-    name: retryNameOf(name, failed),
-    ...(succeeded && { annotations: { [NOTES.succeeded]: succeeded } }),
-  };
+  const notes = { ...commandNoteOf(request), ...(succeeded && { [NOTES.succeeded]: succeeded }) };
+  const metadata = { name: retryNameOf(name, failed), ...(Object.keys(notes).length > 0 && { annotations: notes }) };
   const drain = await file(hub, metadata, withFlags({ ...scope, ...settings }, request));
   if (drain)
     note(`Drain ${failed.metadata.name} failed earlier, so ${metadata.name} tries ${describe(scope, listOf)} again.`);

@@ -2,11 +2,11 @@
 import { isDrainFinished } from '#api/codes';
 import type { ClusterProgress } from '#api/kinds/drain';
 import { PROGRAM } from '../invocation.js';
-import { culpritOf, stayersOf } from '../output/drains.js';
+import { culpritOf, earlierCordonLine, evictedOf, stayersOf } from '../output/drains.js';
 import { Screen } from '../output/screen.js';
 import { note } from '../output/terminal.js';
 import { linesOf } from './board.js';
-import type { Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 const MAX_REMEMBERED_LINES = 50_000;
 const CLOCK_MS = 1000;
@@ -33,19 +33,32 @@ function pausedLine({ again }: Setting): string {
   return `Paused. \`${again} --resume\` goes on.`;
 }
 
+/** Gives a function that names each earlier cordon of a drain once. */
+function cordonWarner(say: (line: string) => void): (drain: Drain) => void {
+  const said = new Set<string>();
+  return ({ spec, status }) => {
+    for (const line of status?.clusters?.flatMap((cluster) => earlierCordonLine(spec, cluster) ?? []) ?? []) {
+      if (!said.has(line)) say(line);
+      said.add(line);
+    }
+  };
+}
+
 function live(setting: Setting): Progress {
   const activities = new Map<string, string>();
   const activityOf = (cluster: string): string =>
-    activities.get(cluster) ?? (setting.runsCommands ? 'next for the command' : 'to be uncordoned and healthy');
+    activities.get(cluster) ?? (setting.runsCommands ? 'next for the command' : 'to be uncordoned');
   let drain: Drain | undefined;
   const screen = new Screen((size) => {
     const footer = drain?.spec.paused ? pausedLine(setting) : 'Ctrl-C detaches; the drain goes on.';
     return drain ? linesOf({ drain, activityOf, footer }, size) : [];
   });
   const clock = setInterval(screen.refresh, CLOCK_MS);
+  const warnOfCordons = cordonWarner((line) => screen.say(line));
   return {
     show: (seen) => {
       drain = seen;
+      warnOfCordons(seen);
       screen.refresh();
     },
     mark: (cluster, activity) => {
@@ -61,9 +74,10 @@ function live(setting: Setting): Progress {
 }
 
 function lineOf(cluster: ClusterProgress, { runsCommands }: Setting): string {
-  const { name, phase, evicted, waiting } = cluster;
+  const { name, phase, evicted, waiting, awaiting } = cluster;
   if (phase === 'Skipped') return `${name}: Skipped`;
-  const facts = [phase, `${evicted}/${evicted + waiting} evicted`, ...stayersOf(cluster)].join(', ');
+  if (awaiting !== undefined) return `${name}: uncordoned, and waiting for ${awaiting}`;
+  const facts = [phase, `${evictedOf(cluster)}/${evicted + waiting} evicted`, ...stayersOf(cluster)].join(', ');
   const next = phase === 'AwaitingUncordon' && !runsCommands ? `; \`${PROGRAM} uncordon ${name}\` ends its turn` : '';
   return `${name}: ${facts}${next}`;
 }
@@ -77,8 +91,10 @@ function plainLines(setting: Setting): Progress {
     note(line);
   };
   let wasPaused = false;
+  const warnOfCordons = cordonWarner(note);
   return {
     show: (drain) => {
+      warnOfCordons(drain);
       const { clusters = [], blockers = [] } = drain.status ?? {};
       const { paused = false } = drain.spec;
       if (paused !== wasPaused) note(paused ? pausedLine(setting) : 'Resumed.');

@@ -2,13 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { NOTES } from '#api/drain-notes';
+import { noteOn, NOTES } from '#api/drain-notes';
 import { ApiError } from '#api/errors';
 import type { Hub } from '#controllers/desk/hub';
 import { sleep } from '#controllers/runtime';
 import { RUNTIME } from '../runtime.js';
 import { amend, type Amendment } from './amend.js';
-import { noteOn, type Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 const RENEW_MS = 4000;
 const LAPSE_MS = 20_000;

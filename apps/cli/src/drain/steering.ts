@@ -11,7 +11,7 @@ import { notFound } from '../suggestions.js';
 import { amend } from './amend.js';
 import { attemptsOf } from './attempts.js';
 import { membersIfAllowed } from './members.js';
-import type { Drain } from './notes.js';
+import type { Drain } from './drain.js';
 
 async function requireAttempts(hub: Hub, name: string): Promise<{ attempts: Drain[]; last: Drain }> {
   const attempts = await attemptsOf(hub, name);

@@ -1,17 +1,22 @@
-import { NOTES } from '#api/drain-notes';
+import { clustersRunningCommand, commandSuccesses, commandSuccessFor, noteOn, NOTES } from '#api/drain-notes';
 import { messageOf, unless } from '#api/errors';
+import { DRAIN } from '#api/kind';
+import type { ClusterProgress } from '#api/kinds/drain';
 import type { Hub } from '#controllers/desk/hub';
+import { everyOf } from '#controllers/desk/listing';
+import { keepsCordon } from '#fleet/drain/return-to-service';
 import { MEMBER } from '#fleet/kinds';
 import { isCordoned } from '#fleet/taints';
-import { amend, persistently } from './amend.js';
-import { noteOn, type Drain } from './notes.js';
+import { amend, persistently, type Amendment } from './amend.js';
+import type { Drain } from './drain.js';
 import type { Progress } from './progress.js';
 import { holdsLease } from './runner-lease.js';
 import { startCommand, type ShellCommand } from './shell-command.js';
 
-/** Each reads CLUSTER@GENERATION: the member as it was when its command ended. */
-function succeededOf(drain: Drain): string[] {
-  return noteOn(drain, 'succeeded')?.split(',') ?? [];
+/** While this note names a cluster, the hub does not take an uncordon for the end of its upgrade. */
+function runningNote(drain: Drain, cluster: string, isRunning: boolean): Amendment['notes'] {
+  const others = clustersRunningCommand(drain).filter((name) => name !== cluster);
+  return { [NOTES.running]: [...others, ...(isRunning ? [cluster] : [])].join() || undefined };
 }
 
 /** Runs the command for each drained cluster, records its success on the drain, and then uncordons the cluster. */
@@ -40,11 +45,12 @@ export class Upgrade {
       this.fail(`another run has taken over the commands of drain ${drain.metadata.name}`);
       return;
     }
-    for (const { name, phase } of drain.spec.paused ? [] : (drain.status?.clusters ?? [])) {
+    for (const cluster of drain.spec.paused ? [] : (drain.status?.clusters ?? [])) {
+      const { name, phase } = cluster;
       if (phase !== 'AwaitingUncordon' || this.begun.has(name)) continue;
       if (this.tasks.size >= (drain.spec.maxConcurrentClusters ?? 1)) return;
       this.begun.add(name);
-      const task: Promise<void> = this.attend(drain, name)
+      const task: Promise<void> = this.attend(drain, cluster)
         .catch((error: unknown) => this.fail(`${name} stays cordoned: ${messageOf(error)}`))
         .finally(() => {
           this.tasks.delete(task);
@@ -66,30 +72,58 @@ export class Upgrade {
     this.failing.abort();
   }
 
-  private async attend(drain: Drain, cluster: string): Promise<void> {
+  private async attend(drain: Drain, turn: ClusterProgress): Promise<void> {
     const { hub, progress } = this;
+    const { name: cluster } = turn;
+    const success = commandSuccessFor(drain, cluster);
+    // It is noted before the cordon is checked, so that the hub knows of the command at any uncordon that the check misses.
+    if (!success && !(await this.noteRunning(drain, cluster, true))) return;
     const member = await persistently(() => hub.get(MEMBER, { name: cluster }));
-    const success = succeededOf(drain).find((entry) => entry.startsWith(`${cluster}@`));
-    if (!member || !isCordoned(member.spec)) {
+    const isOut = member !== undefined && isCordoned(member.spec);
+    const willRun = !success && isOut && !this.isStopped;
+    if (!success && !willRun) await this.noteRunning(drain, cluster, false);
+    if (!isOut) {
       const how = success ? 'uncordoned' : 'uncordoned by someone else, so the command is not run';
-      progress.mark(cluster, `${how}; waiting until it is healthy`);
+      progress.mark(cluster, `${how}; waiting until it is back in service`);
       return;
     }
+    if (!success && (!willRun || !(await this.run(drain, cluster)))) return;
+    if (keepsCordon((this.latest ?? drain).spec, turn)) return progress.mark(cluster, 'its earlier cordon is kept');
     if (success && success !== `${cluster}@${member.metadata.generation}`) {
       throw new Error(
         'it has changed since its command succeeded, so this cordon may be a new one; uncordon it yourself',
       );
     }
-    if (!success && !(await this.run(drain, cluster))) return;
-    const uncordoning = persistently(() => hub.uncordon(cluster));
-    await unless(uncordoning, 'NotFound');
-    progress.mark(cluster, 'uncordoned; waiting until it is healthy');
+
+    const drains =
+      (await unless(
+        persistently(() => everyOf(hub, [DRAIN])),
+        'Forbidden',
+      )) ?? [];
+    const other = drains.find((each) => clustersRunningCommand(each).includes(cluster));
+    if (other)
+      return progress.mark(
+        cluster,
+        `left cordoned, since drain ${other.metadata.name} is still running its command for it`,
+      );
+    await unless(
+      persistently(() => hub.uncordon(cluster)),
+      'NotFound',
+    );
+    progress.mark(cluster, 'uncordoned; waiting until it is back in service');
+  }
+
+  /** Says whether the drain is still this run's. */
+  private async noteRunning(drain: Drain, cluster: string, isRunning: boolean): Promise<boolean> {
+    const edit = (current: Drain): Amendment =>
+      holdsLease(current) ? { notes: runningNote(current, cluster, isRunning) } : {};
+    const noted = await unless(amend(this.hub, drain, edit), 'NotFound');
+    return noted !== undefined && holdsLease(noted);
   }
 
   /** Says whether the command succeeded, and the drain is still this run's to uncordon for. */
   private async run(drain: Drain, cluster: string): Promise<boolean> {
     const { hub, progress } = this;
-    if (this.isStopped) return false;
     progress.mark(cluster, 'running the command');
     const command = startCommand(this.command, cluster, (line) => progress.say(`[${cluster}] ${line}`));
     this.running.set(cluster, command);
@@ -104,12 +138,13 @@ export class Upgrade {
       amend(hub, drain, (current) => {
         // The run that took over may be running the command too, and only it knows when that ends.
         if (!holdsLease(current)) return {};
-        const succeeded = [...new Set([...succeededOf(current), `${cluster}@${generation}`])].join();
-        if (!failure) return { notes: { [NOTES.succeeded]: succeeded } };
+        const notes = runningNote(current, cluster, false);
+        const succeeded = [...new Set([...commandSuccesses(current), `${cluster}@${generation}`])].join();
+        if (!failure) return { notes: { ...notes, [NOTES.succeeded]: succeeded } };
         // A pause that someone asked for is not for a rerun to lift.
         return current.spec.paused
-          ? {}
-          : { spec: { ...current.spec, paused: true }, notes: { [NOTES.failed]: cluster } };
+          ? { notes }
+          : { spec: { ...current.spec, paused: true }, notes: { ...notes, [NOTES.failed]: cluster } };
       });
     const recording = persistently(() => hub.get(MEMBER, { name: cluster })).then((member) =>
       record(member?.metadata.generation),

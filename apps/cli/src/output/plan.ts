@@ -1,6 +1,7 @@
+import type { DrainSpec } from '#api/kinds/drain';
 import type { Plan, PlannedEviction, Wave } from '#api/plan';
 import { countOf, listOf } from '#api/words';
-import { printBlockers, printItem } from './drains.js';
+import { earlierCordonLine, printBlockers, printItem, printShortfalls } from './drains.js';
 import { printTable, type Cell } from './table.js';
 import { inert, note, print, styled } from './terminal.js';
 
@@ -10,8 +11,9 @@ const LAST_WAVES = 3;
 
 type Row = Cell[];
 
-export function printPlan(plan: Plan, wide: boolean): void {
-  const { waves, blockers, assumptions } = plan;
+export function printPlan(plan: Plan, spec: DrainSpec, wide: boolean): void {
+  // A hub of an earlier version sends no shortfalls.
+  const { waves, blockers, assumptions, clusters, shortfalls = [] } = plan as Omit<Plan, 'shortfalls'> & Partial<Plan>;
   const skipped = wide || waves.length <= MOST.waves ? [] : waves.slice(MOST.waves - LAST_WAVES - 1, -LAST_WAVES);
   const rows = waves.flatMap((wave): Row[] => {
     if (wave === skipped[0])
@@ -25,9 +27,15 @@ export function printPlan(plan: Plan, wide: boolean): void {
   const shown = wide ? blockers : blockers.slice(0, MOST.blockers);
   printBlockers(shown);
   if (shown.length < blockers.length) print(`  … and ${blockers.length - shown.length} more`);
+  const short = wide ? shortfalls : shortfalls.slice(0, MOST.blockers);
+  printShortfalls(short);
+  if (short.length < shortfalls.length) print(`  … and ${shortfalls.length - short.length} more`);
+  const cordons = clusters.flatMap((cluster) => earlierCordonLine(spec, cluster) ?? []);
+  if (cordons.length > 0) print('', styled('bold', 'Earlier cordons'));
+  cordons.forEach(printItem);
   print('', styled('bold', 'Assumptions'));
   assumptions.forEach(printItem);
-  print('', verdictOf(plan));
+  print('', verdictOf({ ...plan, shortfalls }));
   if (!wide && (skipped.length > 0 || shown.length < blockers.length || waves.some(isSummarised)))
     note('This is a summary; -o wide lists everything.');
 }
@@ -78,9 +86,12 @@ function rowsOf(wave: Wave, wide: boolean): Row[] {
   return [...waiting, ...turning('uncordon', wave.uncordon), ...turning('cordon', wave.cordon), ...evicting()];
 }
 
-function verdictOf({ finishes, clusters, waves }: Plan): string {
+function verdictOf({ finishes, clusters, waves, shortfalls }: Plan): string {
   const work = `${countOf(evictionsIn(waves), 'eviction')} in ${countOf(waves.length, 'wave')}`;
-  if (finishes) return `${styled('good', 'Would finish')}: ${countOf(clusters.length, 'cluster')} drained by ${work}.`;
+  const drained = `${countOf(clusters.length, 'cluster')} drained by ${work}`;
+  const short = listOf(shortfalls.map(({ placement }) => placement));
+  if (finishes && short) return `${styled('waiting', `Would leave ${inert(short)} short`)}: ${drained}.`;
+  if (finishes) return `${styled('good', 'Would finish')}: ${drained}.`;
   const stuck = clusters.filter(({ phase }) => phase !== 'Drained').map(({ name }) => name);
   return `${styled('bad', 'Would not finish')}: after ${work}, ${inert(listOf(stuck))} would not be drained.`;
 }

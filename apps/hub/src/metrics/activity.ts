@@ -5,14 +5,21 @@ import { EVENT_OUTCOMES } from '#controllers/view/deeds';
 import { secondsSince, type Observed } from './observed.js';
 
 const GRANTS: Code[] = ['WithinBudget', 'BindingFailed', 'NoBudget', 'AlreadyDeleting'];
-const REFUSALS: Code[] = [...REFUSAL_CODES, 'NotPlaced', 'NoSpareCluster'];
+const REFUSALS: Code[] = [
+  ...REFUSAL_CODES,
+  'NotPlaced',
+  'NoSpareCluster',
+  'NamespaceInUse',
+  'UpdateRunActive',
+  'ViewStale',
+];
 
 const DECISIONS: Record<Exclude<Phase, 'Evicting'>, Code[]> = {
   Pending: ['AlreadyReserved', 'ViewStale'],
   Waiting: [...REFUSALS.filter((code) => code !== 'BudgetMisconfigured'), 'AmbiguousBinding'],
   Evicted: [...GRANTS, 'Forced'],
   WouldEvict: [...GRANTS, 'Forced'],
-  Blocked: REFUSALS,
+  Blocked: [...REFUSALS, 'TimedOut'],
   Invalid: ['PlacementNotFound', 'PlacementDeleting', 'BindingNotFound', 'AmbiguousBinding'],
 };
 

@@ -1,6 +1,6 @@
 // The fleet as this hub's view shows it. Every replica says the same, leader or not.
 import { Gauge } from 'prom-client';
-import { BLOCKER_CODES, DRAIN_PHASES, isDrainFinished, REFUSAL_CODES } from '#api/codes';
+import { BLOCKER_CODES, DRAIN_PHASES, isDrainFinished, MEMBER_HEALTHS, REFUSAL_CODES } from '#api/codes';
 import { BUDGET, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import type { ClusterDrain } from '#api/kinds/drain';
 import type { DisruptionBudget } from '#api/kinds/budget';
@@ -55,14 +55,27 @@ export function gaugeFleet({ registry, controllers: { view }, runtime, until }: 
     for (const phase of DRAIN_PHASES) if (phase !== 'Cordoned') self.set({ phase }, 0);
     for (const { status } of drains()) self.inc({ phase: status?.phase ?? 'Pending' });
   });
-  gauge('unmoor_drain_blockers', 'What holds up the drains that are neither finished nor paused.', ['code'], (self) => {
-    for (const code of BLOCKER_CODES) self.set({ code }, 0);
-    for (const { spec, status } of drains()) {
-      if (spec.paused || isDrainFinished({ status })) continue;
-      // A failed cluster keeps its blockers as a record, and holds nothing up.
-      const failed = new Set(status?.clusters?.filter(({ phase }) => phase === 'Failed').map(({ name }) => name));
-      for (const { cluster, code } of status?.blockers ?? []) if (!failed.has(cluster)) self.inc({ code });
-    }
+  gauge(
+    'unmoor_drain_blockers',
+    'What holds up the drains that are neither finished nor paused by a person.',
+    ['code'],
+    (self) => {
+      for (const code of BLOCKER_CODES) self.set({ code }, 0);
+      for (const { spec, status } of drains()) {
+        if (isDrainFinished({ status })) continue;
+        // A failed cluster keeps its blockers as a record, and holds nothing up.
+        const failed = new Set(status?.clusters?.filter(({ phase }) => phase === 'Failed').map(({ name }) => name));
+        for (const { cluster, code } of status?.blockers ?? []) {
+          // A drain pauses itself when a cluster is not back in service in time, and someone must be told.
+          if (!failed.has(cluster) && (!spec.paused || code === 'TimedOut')) self.inc({ code });
+        }
+      }
+    },
+  );
+
+  gauge('unmoor_members', 'Member clusters. A silent one has sent no heartbeat for 5 minutes.', ['health'], (self) => {
+    for (const health of MEMBER_HEALTHS) self.set({ health }, 0);
+    for (const { name } of view.fleet.members.values()) self.inc({ health: view.fleet.healthOf(name, runtime.now()) });
   });
 
   const refusing = new Map<string, { kind: string; code: string }>();

@@ -23,6 +23,8 @@ export class Keep {
   @Flag('Placements that would come straight back may stay.') pinned?: boolean;
   @Flag('Leave PickAll placements where they are.') pickAll?: boolean;
   @Nested('Leave placements with these labels where they are.', LabelSelector) placementSelector?: LabelSelector;
+  @Flag('With holdUntilUncordoned: a cluster that was cordoned before its turn stays so, and gives up its turn.')
+  cordons?: boolean;
 }
 
 @Rules<DrainSpec>(exactlyOne('clusterNames', 'clusterSelector'), FORCE_NEEDS_REASON)
@@ -33,9 +35,12 @@ export class DrainSpec {
   @Int('How many clusters are drained at once. Default 1.', { min: 1 }) maxConcurrentClusters?: number;
   @Int('How many of its evictions may be unfinished at once. Default 100.', { min: 1, max: 10_000 })
   maxConcurrentEvictions?: number;
-  @Flag('A drained cluster keeps its turn until it is uncordoned and healthy.') holdUntilUncordoned?: boolean;
+  @Flag('A drained cluster keeps its turn until it is uncordoned and back in service.') holdUntilUncordoned?: boolean;
   @Nested('What may stay without failing the drain.', Keep) keep?: Keep;
-  @Int('How long each cluster may take, from its cordon and not counting pauses. Default 3600.', { min: 1 })
+  @Int(
+    'How long each cluster may take from its cordon, not counting pauses, and again from its uncordon. Default 3600.',
+    { min: 1 },
+  )
   timeoutSeconds?: number;
   @Flag('Start nothing more, and cancel the evictions that wait, until this is unset.') paused?: boolean;
   @Flag('Override every budget. Needs a reason.') force?: boolean;
@@ -55,11 +60,16 @@ export class ClusterProgress {
   @Int('The bindings that it has had since its cordon.', REQUIRED) total!: number;
   @Int('Those that are really gone.', REQUIRED) evicted!: number;
   @Int('Those that have yet to go, or to finish leaving.', REQUIRED) waiting!: number;
+  @Int('Of the waiting, those that the drain has evicted, and the member has not yet been seen to remove.')
+  terminating?: number;
   @Int('Those that stay because they would come straight back, or are needed by one that stays.', REQUIRED)
   pinned!: number;
   @Int('Those that spec.keep leaves alone.', REQUIRED) kept!: number;
   @Time('When its timeout began to run. Unset again once it is Drained and uncordoned.') cordonedAt?: string;
   @Int('How long the drain has been paused since then.') pausedSeconds?: number;
+  @Text('Set if it was cordoned before its turn: by what, and why.') earlierCordon?: string;
+  @Time('In AwaitingUncordon: when it was seen uncordoned, or the drain was last resumed.') uncordonedAt?: string;
+  @Text('What must still happen, after its uncordon, for it to be back in service.') awaiting?: string;
 }
 
 export class Blocker {
@@ -69,12 +79,24 @@ export class Blocker {
   @Text('Why, with the numbers and the way out.', PROSE, REQUIRED) message!: string;
 }
 
+export class Shortfall {
+  @Text('The placement, as name or namespace/name.', PROSE, REQUIRED) placement!: string;
+  @Int('The copies it should have.', REQUIRED) expected!: number;
+  @Int('The copies available.', REQUIRED) available!: number;
+  @Text('Why it has fewer.', PROSE, REQUIRED) message!: string;
+}
+
 export class DrainStatus {
   @Int('The generation that this status describes.') observedGeneration?: number;
   @Choice('Drained, Failed and, with cordonOnly, Cordoned are final.', DRAIN_PHASES, REQUIRED) phase!: DrainPhase;
   @Text('Where the drain stands, in a sentence.') message?: string;
   @NestedList('Each cluster, in the order of its turn.', ClusterProgress) clusters?: ClusterProgress[];
   @NestedList('Up to 200 things that hold the drain up, or made it fail.', Blocker) blockers?: Blocker[];
+  @NestedList(
+    'Up to 200 placements that it evicted, and that were below their expected count when it ended.',
+    Shortfall,
+  )
+  shortfalls?: Shortfall[];
   @Time('When the pause under way began.') pausedAt?: string;
   @NestedList('Valid, Drained and Finished.', Condition) conditions?: Condition[];
 }

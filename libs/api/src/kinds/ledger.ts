@@ -29,6 +29,19 @@ export class Recovery {
   @Text('The rule and its topology key.', PROSE, REQUIRED) track!: string;
   @Text('The zone or partition.', PROSE, REQUIRED) domain!: string;
   @Time('When it last made up for an evicted copy.', REQUIRED) at!: string;
+  @Text('The member cluster that came back. Only member budgets that select it wait for it to settle.') slot?: string;
+}
+
+/** A member cluster that a drain took out of service. It counts as out until this record is removed. */
+export class Outage {
+  @Text('The member cluster.', PROSE, REQUIRED) cluster!: string;
+  @Time('When it was taken out.', REQUIRED) since!: string;
+  @Int('Its generation then.', REQUIRED) generation!: number;
+  @TextList('Placements whose copy there was not available then, and so is not waited for.', PROSE)
+  unavailable?: string[];
+  @Text('The drain whose command was still running for it when it was uncordoned.') commandOf?: string;
+  @Time('When it was first seen uncordoned, with no command running.') uncordonedAt?: string;
+  @Time('Its last heartbeat then. It must send another.') heartbeat?: string;
 }
 
 export class LedgerEntries {
@@ -38,6 +51,7 @@ export class LedgerEntries {
   @NestedList('What settleSeconds of zones and partitions runs from.', Recovery) recoveries?: Recovery[];
   @Flag('A copy has been reserved or leaving since quietSince.') disturbed?: boolean;
   @Time("What a health gate's settleSeconds runs from.") quietSince?: string;
+  @NestedList('Member clusters that are not yet back in service. Only in their ledger.', Outage) outages?: Outage[];
 }
 
 /** A member deletes an evicted pod by name, so whichever pod has the name is at risk for a while. */

@@ -3,7 +3,7 @@ import type { BudgetStatus } from '#api/kinds/budget';
 import { idOf } from '#engine/budgets';
 import type { Outlook } from '#engine/outlook';
 import { outlooksOf } from '#fleet/assess';
-import { MEMBER_LEDGER } from '#fleet/member-budgets';
+import { MEMBER_LEDGER } from '#fleet/outages';
 import type { Context, Controller } from '../context.js';
 import { elapsedMs, sleep } from '../runtime.js';
 import { LONGEST_SLEEP_MS, WorkQueue } from '../work-queue.js';

@@ -1,12 +1,12 @@
 import type { Finding } from '#api/conditions';
 import type { BudgetStatus } from '#api/kinds/budget';
-import { faultOf, type Outlook } from '#engine/outlook';
+import { lastingRefusalsOf, type Outlook } from '#engine/outlook';
 import type { Refusal } from '#engine/rules/rule';
 import type { Budget } from '#engine/snapshot';
 
 /** The conditions that every kind of budget has. `outlooks` are tightest first. */
 export function findingsOf(budget: Budget, selects: Finding, outlooks: readonly Outlook[], nowMs: number): Finding[] {
-  const nevers = [faultOf(budget, nowMs), ...outlooks.map(({ never }) => never)].flatMap((never) => never ?? []);
+  const nevers = lastingRefusalsOf(budget, outlooks, nowMs);
   const finding = (type: string, refusal: Refusal | undefined, reason: string, message: string): Finding =>
     refusal
       ? { type, holds: false, reason: refusal.code, message: refusal.message }

@@ -4,7 +4,7 @@ import type { Condition } from '#api/kinds/condition';
 import type { MemberBudgetStatus } from '#api/kinds/member-budget';
 import { noneMatch } from '#api/selector';
 import { compareText, countOf } from '#api/words';
-import type { Outlook } from '#engine/outlook';
+import { byTightness, type Outlook } from '#engine/outlook';
 import type { BudgetFacts } from '#fleet/budget';
 import { whySelectsNothing } from '#fleet/doctor';
 import type { Fleet } from '#fleet/fleet';
@@ -21,10 +21,7 @@ export function budgetStatusOf(
   conditions: Condition[] | undefined,
   nowMs: number,
 ): BudgetStatus {
-  const ranked = [...outlooks].sort(
-    ([aKey, a], [bKey, b]) =>
-      a.allowed - b.allowed || Number(!a.refusal) - Number(!b.refusal) || compareText(aKey, bKey),
-  );
+  const ranked = [...outlooks].sort(([aKey, a], [bKey, b]) => byTightness(a, b) || compareText(aKey, bKey));
   const selects = {
     type: 'SelectsPlacements',
     holds: true,

@@ -3,7 +3,9 @@ import { DRAIN } from '#api/kind';
 import { ownerOf } from '#api/object';
 import type { Verdict } from '#engine/decide';
 import type { Snapshot } from '#engine/snapshot';
-import { isPickAll, ownStance, residentsOf, unlessStranded } from '#fleet/drain/stance';
+import { unlessStranded } from '#fleet/drain/last-copy';
+import { deadlinesOf } from '#fleet/drain/situation';
+import { isPickAll, ownStance, residentsOf } from '#fleet/drain/stance';
 import { isCordoned } from '#fleet/taints';
 import type { Eviction, View } from '../view/view.js';
 
@@ -27,12 +29,16 @@ export function confirmedByDrain(
   if (drain?.metadata.uid !== owner.uid || drain.metadata.deletionTimestamp || isDrainFinished(drain)) return undefined;
   const { keep, paused, force } = drain.spec;
   const member = fleet.members.get(target.slot);
-  const draining = drain.status?.clusters?.some(({ name, phase }) => name === target.slot && phase === 'Draining');
-  if (paused || !draining || (member && !isCordoned(member)) || (eviction.spec.force && !force)) return undefined;
+  const progress = drain.status?.clusters?.find(({ name }) => name === target.slot);
+  if (paused || progress?.phase !== 'Draining' || (member && !isCordoned(member)) || (eviction.spec.force && !force))
+    return undefined;
+  // After an outage of unmoor, this round may come before the drain has noticed that its time is up.
+  if (nowMs >= deadlinesOf(drain.spec, progress).timeoutAtMs) return undefined;
 
   const binding = fleet.bindings.by('placement', snapshot.name).find(({ uid }) => uid === target.uid);
   if (!binding) return undefined;
-  const stance = isPickAll(fleet, binding)
+  const dependsOnOthers = isPickAll(fleet, binding) || fleet.bindings.has('namespacedOn', target.slot);
+  const stance = dependsOnOthers
     ? residentsOf(fleet, target.slot, keep, nowMs).find((resident) => resident.binding === binding)?.stance
     : ownStance(fleet, binding, keep);
   if (stance?.is !== 'evict') return undefined;

@@ -1,18 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isDrainFinished, isOver } from '#api/codes';
 import { unless } from '#api/errors';
-import { DRAIN, EVICTION, MEMBER_BUDGET } from '#api/kind';
+import { DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import type { DrainStatus } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { ownerOf, plain, type Stored } from '#api/object';
 import { advance, type Step } from '#fleet/drain/advance';
 import { BINDING, MEMBER, NAMESPACED_BINDING, NAMESPACED_PLACEMENT, PLACEMENT } from '#fleet/kinds';
+import { MEMBER_LEDGER } from '#fleet/outages';
 import { deleteAsSeen } from '#store/port';
 import type { Context, Controller } from '../context.js';
 import { allOf, elapsedMs } from '../runtime.js';
 import { isLive, type Drain, type Eviction } from '../view/view.js';
 import { WorkQueue } from '../work-queue.js';
 import { planFiling } from './filing.js';
+import { WorkLists } from './works.js';
 
 const COALESCE_MS = 10;
 /** A change of counts alone is written no more often than this. */
@@ -25,6 +27,8 @@ export class DrainController implements Controller {
   private readonly queue: WorkQueue;
   private readonly running = new Set<string>();
   private readonly wrote = new Map<string, { atMs: number; outline: string }>();
+  /** By drain. */
+  private readonly works = new Map<string, WorkLists>();
   private justFiled = { sinceMs: 0, names: new Set<string>() };
 
   constructor(
@@ -60,6 +64,7 @@ export class DrainController implements Controller {
     if (!drain || drain.metadata.deletionTimestamp || isDrainFinished(drain)) {
       this.running.delete(name);
       this.wrote.delete(name);
+      this.works.delete(name);
       if (drain)
         await this.cancel(this.ownOf(drain).filter((each) => isLive(each) && each.status?.phase !== 'Evicting'));
       return undefined;
@@ -71,7 +76,11 @@ export class DrainController implements Controller {
     if (wrote && wrote.outline !== outline(drain.status) && elapsedMs(wrote.atMs, runtime.now()) < TICK_MS)
       return wrote.atMs + TICK_MS;
 
-    const { status, evictable } = await this.step(drain);
+    const { status, evictable, pause } = await this.step(drain);
+    if (pause) {
+      await view.keep(DRAIN, store.update(DRAIN, { ...drain, spec: { ...drain.spec, paused: true } }));
+      return runtime.now();
+    }
     const progressDueMs = Math.min(wrote?.atMs ?? -Infinity, runtime.now()) + PROGRESS_EVERY_MS;
     let unwritten = !isDeepStrictEqual(plain(status), drain.status);
     if (unwritten && (outline(status) !== outline(drain.status) || runtime.now() >= progressDueMs)) {
@@ -105,18 +114,29 @@ export class DrainController implements Controller {
   /** What cannot be taken back, such as "drained", is said only of a view past the barrier. */
   private async step(drain: Drain): Promise<Step> {
     const { view, runtime, signal, store } = this.context;
-    const glimpse = advance(view.fleet, drain, this.ownOf(drain), runtime.now(), this.refusedCordons);
+    const works = this.works.get(drain.metadata.name) ?? new WorkLists(store, runtime);
+    this.works.set(drain.metadata.name, works);
+    const observed = { refusedCordons: this.refusedCordons, works: works.latest };
+    const stepNow = (): Step => advance(view.fleet, drain, this.ownOf(drain), runtime.now(), observed);
+    let glimpse = stepNow();
+    if (await works.refresh(glimpse.needWorks)) glimpse = stepNow();
     const before = drain.status?.clusters;
     const changed = (glimpse.status.clusters ?? []).filter(({ phase }, index) => phase !== before?.[index]?.phase);
-    if (before && !changed.some(({ phase }) => isOver(phase) || phase === 'AwaitingUncordon')) return glimpse;
+    const ending = changed.filter(({ phase }) => isOver(phase) || phase === 'AwaitingUncordon');
+    if (before && ending.length === 0 && !glimpse.pause) return glimpse;
 
-    await allOf([view.fresh(MEMBER), view.fresh(MEMBER_BUDGET), view.fresh(BINDING), view.fresh(NAMESPACED_BINDING)]);
-    // Placements are not ours to write a nonce to, and a drain fails on a pinned one only rarely.
-    if (changed.some(({ phase }) => phase === 'Failed') || store.latestVersion) {
+    await allOf([
+      ...[MEMBER, MEMBER_BUDGET, BINDING, NAMESPACED_BINDING].map((kind) => view.fresh(kind)),
+      view.keep(LEDGER, store.get(LEDGER, { name: MEMBER_LEDGER })),
+    ]);
+    // Placements are not ours to write a nonce to, so they are listed only where what stays depends on them.
+    if (changed.some(({ phase, kept, pinned }) => phase === 'Failed' || kept + pinned > 0) || store.latestVersion) {
       await allOf([PLACEMENT, NAMESPACED_PLACEMENT].map((kind) => view.fresh(kind, { readOnly: true })));
     }
+    const emptied = ending.filter(({ name }) => works.latest.has(name)).map(({ name }) => name);
+    await works.replace([...emptied, ...glimpse.needWorks]);
     await view.whenSynced(signal);
-    return advance(view.fleet, drain, this.ownOf(drain), runtime.now(), this.refusedCordons);
+    return stepNow();
   }
 
   /** A hub may have no garbage collector, and an embedded one has none. */

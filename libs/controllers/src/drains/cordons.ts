@@ -1,14 +1,16 @@
 import { failedWith } from '#api/errors';
+import { isDrainFinished } from '#api/codes';
 import { DRAIN, LEDGER, MEMBER_BUDGET } from '#api/kind';
-import type { Reservation } from '#api/kinds/ledger';
+import type { LedgerEntries, Outage, Reservation } from '#api/kinds/ledger';
 import { byAge, editionOf } from '#api/object';
 import { clip } from '#api/words';
 import { release, reservationOf, reserve, withdraw } from '#engine/ledger';
 import { recover } from '#engine/recovery';
 import type { Snapshot } from '#engine/snapshot';
 import { signature } from '#fleet/cordon-signature';
-import { MEMBER } from '#fleet/kinds';
-import { judgeCordon, MEMBER_LEDGER, memberSnapshot } from '#fleet/member-budgets';
+import { BINDING, MEMBER, NAMESPACED_BINDING } from '#fleet/kinds';
+import { judgeCordon, memberSnapshot } from '#fleet/member-budgets';
+import { MEMBER_LEDGER, openOutage, updateOutages } from '#fleet/outages';
 import { cordonPatch, isCordoned } from '#fleet/taints';
 import type { Context, Controller } from '../context.js';
 import { hasRoom, isRecent, record, sameEntries } from '../ledgers.js';
@@ -19,8 +21,11 @@ import { WorkQueue } from '../work-queue.js';
 
 /** A window opens, or a zone settles, with no event. */
 const RECHECK_MS = 1000;
+/** Changes this close together share one check of the clusters that are coming back. */
+const COALESCE_MS = 50;
 
-/** Cordons the clusters whose turn has come, by the same protocol as evictions: look, decide, record, act. */
+/** Cordons the clusters whose turn has come, by the same protocol as evictions: look, decide, record, act.
+ * It is the only writer of the member ledger, so it also records when a cluster is back in service. */
 export class CordonController implements Controller {
   /** By cluster: why the API server refused its last cordon. */
   readonly refused = new Map<string, string>();
@@ -38,6 +43,8 @@ export class CordonController implements Controller {
       const gist = kind === DRAIN || kind === MEMBER_BUDGET ? this.gist() : known;
       if (gist !== known || (kind === LEDGER && name === MEMBER_LEDGER)) this.queue.add(MEMBER_LEDGER);
       known = gist;
+      const mayBringBack = [MEMBER, DRAIN, BINDING, NAMESPACED_BINDING].some((each) => each === kind);
+      if (mayBringBack && this.isAnyReturning()) this.queue.addAfter(MEMBER_LEDGER, COALESCE_MS);
     });
     this.queue.add(MEMBER_LEDGER);
   }
@@ -63,13 +70,34 @@ export class CordonController implements Controller {
   /** All that a look reads of drains and member budgets. */
   private gist(): string {
     const budgets = [...this.context.view.fleet.memberBudgets.values()].map(editionOf);
-    return JSON.stringify([budgets, this.requests().map(({ drain, cluster }) => [editionOf(drain), cluster])]);
+    const draining = [...this.context.view.drains.values()]
+      .flatMap((drain) => (isDrainFinished(drain) ? [] : (drain.status?.clusters ?? [])))
+      .flatMap(({ name, phase }) => (phase === 'Draining' ? name : []));
+    return JSON.stringify([
+      budgets,
+      draining,
+      this.requests().map(({ drain, cluster }) => [editionOf(drain), cluster]),
+    ]);
+  }
+
+  private isAnyReturning(): boolean {
+    const { fleet } = this.context.view;
+    return (
+      fleet.ledgers.get(MEMBER_LEDGER)?.spec.outages?.some(({ cluster }) => !isCordoned(fleet.members.get(cluster))) ??
+      false
+    );
+  }
+
+  private outagesOf(ledger: LedgerEntries, nowMs: number): Outage[] {
+    const { fleet, drains } = this.context.view;
+    return updateOutages(fleet, [...drains.values()], ledger, nowMs);
   }
 
   private isIdle(): boolean {
     const { view, runtime } = this.context;
     const entries = view.fleet.ledgers.get(MEMBER_LEDGER)?.spec;
     if (this.requests().length > 0 || entries?.reservations) return false;
+    if (!sameEntries(entries, { ...entries, outages: this.outagesOf(entries ?? {}, runtime.now()) })) return false;
     return (
       !entries?.evicted ||
       sameEntries(entries, recover(memberSnapshot(view.fleet, runtime.now()), runtime.now()).ledger)
@@ -85,27 +113,38 @@ export class CordonController implements Controller {
     const { store, view, runtime, signal } = this.context;
     await view.whenSynced(signal);
     this.forgetStaleRefusals();
-    if (this.isIdle()) return undefined;
+    if (this.isIdle()) return this.isAnyReturning() ? runtime.now() + RECHECK_MS : undefined;
 
     const stored = await view.keep(LEDGER, store.get(LEDGER, { name: MEMBER_LEDGER }));
+    // Only a record whose uncordon was seen before this barrier can be closed, and that depends on the bindings.
+    const mayClose = stored?.spec.outages?.some(({ uncordonedAt }) => uncordonedAt !== undefined);
     // A nonce on a reserved member would fence its cordon.
     await allOf([
       view.fresh(MEMBER, { readOnly: Boolean(stored?.spec.reservations) }),
       view.fresh(MEMBER_BUDGET),
       view.fresh(DRAIN),
+      ...(mayClose ? [view.fresh(BINDING), view.fresh(NAMESPACED_BINDING)] : []),
     ]);
+    while (view.mustReadCrds) await view.readCrds();
     await view.whenSynced(signal);
     const nowMs = runtime.now();
     const requests = this.requests();
     const found = this.sortOut(memberSnapshot(view.fleet, nowMs, stored?.spec ?? {}), requests, nowMs);
 
-    let snapshot = recover(found.snapshot, nowMs);
+    const outages = this.outagesOf(found.snapshot.ledger, nowMs);
+    let snapshot = recover(memberSnapshot(view.fleet, nowMs, { ...found.snapshot.ledger, outages }), nowMs);
     for (const { drain, cluster } of requests) {
       // Each cordon wakes the next pass.
       if (!hasRoom(snapshot.ledger)) break;
       const target = snapshot.copies.find(({ slot }) => slot === cluster);
       if (!target || snapshot.ledger.reservations?.some(({ slot }) => slot === cluster)) continue;
-      const { refusal, explanation } = judgeCordon(view.fleet, snapshot, target, nowMs);
+      const { refusal, explanation } = judgeCordon(
+        view.fleet,
+        snapshot,
+        target,
+        nowMs,
+        drain.metadata.creationTimestamp,
+      );
       if (refusal && !drain.spec.force) continue;
       const holder = { name: drain.metadata.name, uid: drain.metadata.uid };
       // Without the budgets' standings, which nothing reads back and nothing bounds.
@@ -113,10 +152,13 @@ export class CordonController implements Controller {
       const grant = { holder, target, verdict };
       snapshot = reserve(snapshot, grant, nowMs);
       found.standing.push(reservationOf(grant, nowMs));
+      const member = view.fleet.members.get(cluster);
+      if (member && !outages.some((outage) => outage.cluster === cluster))
+        outages.push(openOutage(view.fleet, member, nowMs));
     }
 
-    if (!sameEntries(stored?.spec, snapshot.ledger))
-      await record(this.context, { name: MEMBER_LEDGER, stored }, snapshot.ledger);
+    const entries = { ...snapshot.ledger, outages };
+    if (!sameEntries(stored?.spec, entries)) await record(this.context, { name: MEMBER_LEDGER, stored }, entries);
     await allOf([
       ...found.standing.map((each) => this.cordon(each)),
       ...found.unfenced.map(({ copy }) => fence(store, MEMBER, copy)),

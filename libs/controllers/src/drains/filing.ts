@@ -8,7 +8,8 @@ import { MAX_INT } from '#api/schema/formats';
 import { compareText } from '#api/words';
 import { currentSnapshot } from '#fleet/assess';
 import type { BindingFacts } from '#fleet/binding';
-import { prospectOf, type Resident } from '#fleet/drain/stance';
+import { prospectOf } from '#fleet/drain/last-copy';
+import type { Resident } from '#fleet/drain/stance';
 import type { Fleet } from '#fleet/fleet';
 import type { Drain, Eviction } from '../view/view.js';
 

@@ -4,8 +4,10 @@ import { typeOf } from '#api/kind';
 import type { Blocker, ClusterDrain, ClusterProgress, DrainStatus } from '#api/kinds/drain';
 import { referenceTo, type OwnerReference, type Stored } from '#api/object';
 import { countOf } from '#api/words';
+import { describeSilence } from '#fleet/doctor-fleet';
 import type { Fleet } from '#fleet/fleet';
 import { MEMBER } from '#fleet/kinds';
+import type { MemberFacts } from '#fleet/member';
 import type { PodReview } from '../view/deeds.js';
 import type { Eviction } from '../view/view.js';
 
@@ -16,7 +18,7 @@ export interface Notice {
   /** `kubectl describe` lists an object's Events by name, and this orders the names. */
   readonly rank: number;
   readonly warns: boolean;
-  readonly action: 'Evict' | 'Drain' | 'Cordon';
+  readonly action: 'Evict' | 'Drain' | 'Cordon' | 'Observe';
   readonly reason: string;
   readonly note: string;
 }
@@ -79,7 +81,7 @@ export function noticesOfDrain(drain: Stored<ClusterDrain>, before: DrainStatus 
     // Each pause is another generation.
     key: `${metadata.generation} ${phase}`,
     rank: ended ? 1 + clusters.length * RANKS_PER_CLUSTER : 0,
-    warns: phase === 'Failed',
+    warns: phase === 'Failed' || status.shortfalls !== undefined,
     reason: phase,
     note: message,
   };
@@ -87,19 +89,36 @@ export function noticesOfDrain(drain: Stored<ClusterDrain>, before: DrainStatus 
 }
 
 function stepOf(cluster: ClusterProgress, blockers: readonly Blocker[]): string | undefined {
-  const { name, phase, evicted, total, waiting } = cluster;
-  const lost = `${name} lost ${evicted} of ${countOf(total, 'binding')}`;
+  const { name, phase, evicted, terminating = 0, total, waiting } = cluster;
+  const lost = `${name} lost ${evicted + terminating} of ${countOf(total, 'binding')}`;
   const causes = new Set(blockers.filter((blocker) => blocker.cluster === name).map(({ code }) => code));
   return {
     Pending: undefined,
     Cordoning: undefined,
     Cordoned: `${name} is cordoned`,
     Draining: `${name} is cordoned, and has ${countOf(waiting, 'binding')} to lose`,
-    AwaitingUncordon: `${lost}, and keeps its turn until it is uncordoned and healthy`,
+    AwaitingUncordon: `${lost}, and keeps its turn until it is uncordoned and back in service`,
     Drained: lost,
     Failed: `${lost}, and failed: ${[...causes].join(', ')}`,
     Skipped: `${name} was skipped`,
   }[phase];
+}
+
+/** Each silence is told once, since its last heartbeat names it. */
+export function noticesOfSilence(member: MemberFacts, fleet: Fleet): Notice[] {
+  const { name, uid, heartbeatMs } = member;
+  const [regarding, key] = [{ ...typeOf(MEMBER), name, uid }, `silent ${heartbeatMs ?? 0}`];
+  return [
+    {
+      regarding,
+      key,
+      rank: 0,
+      warns: true,
+      action: 'Observe',
+      reason: 'MemberSilent',
+      note: describeSilence(fleet, member),
+    },
+  ];
 }
 
 /** `kubectl drain` asks again every five seconds, and each answer is told once for a pod. */

@@ -6,7 +6,7 @@ import type { Context, Controller } from '../context.js';
 import { backoffMs, sleep } from '../runtime.js';
 import type { EventOutcome } from '../view/deeds.js';
 import { EVENT, eventNameOf, eventOf } from './manifest.js';
-import { noticesOfDrain, noticesOfEviction, noticesOfPod, type Notice } from './notices.js';
+import { noticesOfDrain, noticesOfEviction, noticesOfPod, noticesOfSilence, type Notice } from './notices.js';
 
 export const MAX_BACKLOG = 5000;
 /** While evictions are being decided, an Event is written only this often. */
@@ -20,7 +20,7 @@ interface Unwritten {
 }
 
 /**
- * Writes Kubernetes Events for what this hub itself has done, so a restart replays nothing.
+ * Writes Kubernetes Events for what this hub itself has done or noticed, so a restart replays no decision.
  * They go one at a time, behind the decisions, which never wait for one.
  */
 export class EventWriter implements Controller {
@@ -41,6 +41,7 @@ export class EventWriter implements Controller {
     view.on('troubled', signal, (eviction) => this.tell(noticesOfEviction(eviction)));
     view.on('advanced', signal, (drain, before) => this.tell(noticesOfDrain(drain, before, view.fleet)));
     view.on('reviewed', signal, (review) => this.tell(noticesOfPod(review)));
+    view.on('wentSilent', signal, (member) => this.tell(noticesOfSilence(member, view.fleet)));
   }
 
   async stopped(): Promise<void> {

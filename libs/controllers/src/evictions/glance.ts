@@ -13,6 +13,8 @@ import { alreadySays } from './status.js';
 import { takeTurns, waitUntilMs, type Turn } from './turns.js';
 
 const DEFERRED_RECHECK_MS = 1000;
+/** A cluster's properties change with its heartbeats, which wake nothing, so a missing spare is looked for this often. */
+const SPARE_RECHECK_MS = 10_000;
 
 /** What the view alone says, which may be stale. It can only show that nothing final is due. */
 export interface Glance {
@@ -47,6 +49,8 @@ export function glanceAt(view: View, gates: Gates, key: string, nowMs: number): 
   if (asksAtMs.some((atMs) => atMs <= nowMs)) return undefined;
 
   const timesMs = [...asksAtMs, ...answered.map(({ verdict }) => verdict.recheckAtMs ?? Infinity)];
+  if (answered.some(({ verdict }) => verdict.explanation.code === 'NoSpareCluster'))
+    timesMs.push(nowMs + SPARE_RECHECK_MS);
   if (deferred) timesMs.push(nowMs + DEFERRED_RECHECK_MS);
   if (recovered.ledger.serving) timesMs.push(nextChangeMs(recovered, nowMs));
   const reserved =

@@ -1,11 +1,19 @@
-import { ApiError, unless } from '#api/errors';
-import { BUDGET, DRAIN, LEDGER, NAMESPACED_BUDGET } from '#api/kind';
-import { ownerOf, refOf } from '#api/object';
+import { ApiError, messageOf, unless } from '#api/errors';
+import { BUDGET, DRAIN, LEDGER, NAMESPACED_BUDGET, type Kind } from '#api/kind';
+import { keyOf, ownerOf, refOf, type ObjectRef, type Stored } from '#api/object';
 import { LABEL_VALUE } from '#api/schema/formats';
 import type { Snapshot } from '#engine/snapshot';
-import { readBinding } from '#fleet/binding';
+import { readBinding, type BindingFacts } from '#fleet/binding';
 import { readKubeFleetBudget } from '#fleet/budget';
-import { BINDING, kindsIn, KUBEFLEET_BUDGET, MEMBER, NAMESPACED_BINDING, PLACEMENT_LABEL } from '#fleet/kinds';
+import {
+  BINDING,
+  kindsIn,
+  KUBEFLEET_BUDGET,
+  MEMBER,
+  NAMESPACED_BINDING,
+  PLACEMENT_LABEL,
+  type Binding,
+} from '#fleet/kinds';
 import { readPlacement, type PlacementFacts } from '#fleet/placement';
 import { snapshotOf, type DirectReads } from '#fleet/snapshot';
 import { listAll } from '#store/port';
@@ -46,6 +54,7 @@ export async function look(context: Context, key: string, distrust: boolean): Pr
     if (uid !== undefined && direct) stored = await view.keep(LEDGER, store.get(LEDGER, { name: uid }));
 
     const reads = await passBarrier(context, key, evictions, stored, readOnly);
+    while (view.mustReadCrds) await view.readCrds();
     const { placement } = reads;
     if (placement && placement.uid !== uid) {
       uid = placement.uid;
@@ -66,6 +75,14 @@ async function reread({ view }: Context, evictions: readonly Eviction[]): Promis
   return read.flatMap((eviction) => (eviction && isLive(eviction) ? eviction : []));
 }
 
+function readListed(binding: Stored<Binding>): BindingFacts {
+  try {
+    return readBinding(binding);
+  } catch (error) {
+    throw new ApiError('Unavailable', `${binding.kind} ${keyOf(binding.metadata)} cannot be read: ${messageOf(error)}`);
+  }
+}
+
 /** Each kind that a decision reads is proved fresh, or read directly. */
 async function passBarrier(
   context: Context,
@@ -83,23 +100,32 @@ async function passBarrier(
     const request = store.get(kinds.placement, ref);
     const object = await (kinds.placement.optional ? unless(request, 'NotInstalled') : request);
     reads.placement = object && readPlacement(object);
+    // Much that a round consults, such as what a drain must keep, looks the placement up in the view.
+    if (object) view.of(kinds.placement).mirror.assume(object);
   };
 
   const readBindings = async (): Promise<void> => {
-    const { barrier } = view.of(kinds.binding);
+    const { barrier, mirror } = view.of(kinds.binding);
     // Writing to a reserved binding would fence its delete. A target is about to go, and the nonce with it.
     const reserved = new Set(ledger?.spec.reservations?.map(({ copy }) => copy.uid));
     const free = view.fleet.bindings.by('placement', key).filter(({ uid, leaving }) => !leaving && !reserved.has(uid));
     const targets = new Set(evictions.filter(({ spec }) => !spec.dryRun).map(({ spec }) => spec.clusterName));
     const hint = readOnly ? undefined : (free.find(({ slot }) => targets.has(slot)) ?? free[0]);
-    if ((hint !== undefined || barrier.isFree) && (await barrier.pass(hint))) return;
+    const passed = (hint !== undefined || barrier.isFree) && (await barrier.pass(hint));
+    // A binding that the view could not read may be one of this placement's, and a list of those shows if it is.
+    if (passed && view.unreadableOf(kinds.binding) === undefined) return;
     const selector = { matchLabels: { [PLACEMENT_LABEL]: ref.name } };
     // A name too long for a label's value can have no bindings.
     const request =
       ref.name.length > LABEL_VALUE.maxLength
         ? []
         : listAll(store, kinds.binding, { namespace: ref.namespace, selector });
-    reads.bindings = (await request).map(readBinding);
+    reads.bindings = (await request).map((object) => {
+      mirror.assume(object);
+      const [listed, cached] = [readListed(object), view.fleet.bindings.get(keyOf(object.metadata))];
+      // The view's version also says for how long this process has seen the copy in its state.
+      return cached?.version === listed.version ? cached : listed;
+    });
   };
 
   const readTheirBudget = async (): Promise<void> => {
@@ -108,17 +134,44 @@ async function passBarrier(
     reads.kubeFleetBudget = object && readKubeFleetBudget(object);
   };
 
-  // A drain takes PickAll placements last, which depends on everything else on the cluster.
   const forDrain = evictions.some((eviction) => ownerOf(eviction, DRAIN));
-  const needsAll = forDrain && view.fleet.placements.get(key)?.policy === 'PickAll';
+  const passes = new Map<Kind, Promise<void>>();
+  const passFor = (placement: PlacementFacts | undefined): Promise<void> => {
+    for (const kind of placement ? otherKindsFor(placement, forDrain) : []) {
+      // Update runs are not ours to write a nonce to.
+      if (!passes.has(kind)) passes.set(kind, view.fresh(kind, { readOnly: readOnly || kind === kinds.updateRun }));
+    }
+    return allOf([...passes.values()]);
+  };
+
   await allOf([
-    readPlacementItself(),
+    // What the cached placement needs is begun at once, to save a round trip. The one that is read has the last word.
+    passFor(view.fleet.placements.get(key)),
+    readPlacementItself().then(() => passFor(reads.placement)),
     readBindings(),
     view.fresh(BUDGET, { readOnly }),
-    view.fresh(MEMBER, { readOnly }),
-    ref.namespace ? view.fresh(NAMESPACED_BUDGET, { readOnly }) : readTheirBudget(),
+    // A drain may count on any member as a spare. Other evictions need only those that hold a copy, as checked below.
+    view.fresh(MEMBER, { readOnly, matters: () => forDrain }),
+    ref.namespace
+      ? view.fresh(NAMESPACED_BUDGET, { readOnly, matters: ({ namespace }) => namespace === ref.namespace })
+      : readTheirBudget(),
     ...(forDrain ? [view.fresh(DRAIN)] : []),
-    ...(needsAll ? [view.fresh(ref.namespace ? BINDING : NAMESPACED_BINDING)] : []),
   ]);
+  const holdsCopy = ({ name }: ObjectRef): boolean =>
+    (reads.bindings ?? view.fleet.bindings.by('placement', key)).some(({ slot }) => slot === name);
+  const problem = view.unreadableOf(MEMBER, holdsCopy);
+  if (problem !== undefined) throw new ApiError('Unavailable', problem);
   return reads;
+}
+
+/** The kinds that only some placements' decisions read. */
+function otherKindsFor({ key, policy, carries, external }: PlacementFacts, forDrain: boolean): Kind[] {
+  const { namespace } = refOf(key);
+  // A drain takes PickAll placements last, which depends on everything else on the cluster.
+  const readsNeighbours = forDrain && policy === 'PickAll';
+  const kinds: Kind[] = external ? [kindsIn(namespace).updateRun] : [];
+  // A carrier must know what is inside its namespaces, and a namespaced placement where a replacement would find its own.
+  if (namespace === undefined && (readsNeighbours || carries)) kinds.push(NAMESPACED_BINDING);
+  if (namespace !== undefined && (readsNeighbours || policy === 'PickN')) kinds.push(BINDING);
+  return kinds;
 }

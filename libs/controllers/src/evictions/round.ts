@@ -3,13 +3,14 @@ import { LEDGER } from '#api/kind';
 import { refOf } from '#api/object';
 import { clip } from '#api/words';
 import { recover } from '#engine/recovery';
-import { kindsIn } from '#fleet/kinds';
+import { BINDING, kindsIn } from '#fleet/kinds';
+import { namespaceUseOf } from '#fleet/namespaces';
 import { deleteAsSeen } from '#store/port';
 import type { Context } from '../context.js';
 import type { Gates } from '../gates/gates.js';
 import { record, sameEntries, type Ledger } from '../ledgers.js';
 import { allOf } from '../runtime.js';
-import { fence } from '../view/touch.js';
+import { fence, fenceExactly } from '../view/touch.js';
 import { sortOutFound } from './found.js';
 import type { Look } from './look.js';
 import { alreadySays, report } from './status.js';
@@ -31,6 +32,7 @@ export async function runRound(context: Context, gates: Gates, look: Look): Prom
   const readingsFor = gates.take(look.snapshot, ledger?.stored);
   const turns = takeTurns(context.view, recover(found.snapshot, nowMs), found.undecided, nowMs, readingsFor);
 
+  await fenceOtherCarriers(context, look, turns.granted);
   let stored = ledger?.stored;
   if (ledger && !sameEntries(stored?.spec, turns.snapshot.ledger))
     stored = await record(context, ledger, turns.snapshot.ledger);
@@ -43,6 +45,23 @@ export async function runRound(context: Context, gates: Gates, look: Look): Prom
   const trouble = (await Promise.all(carrying)).find(Boolean);
   if (trouble) throw new ApiError('Forbidden', trouble);
   return turns.deferred && turns.granted.length + found.standing.length > 0 ? 'again' : 'done';
+}
+
+/**
+ * A carrier may go because another keeps its namespace on the cluster. The two have different ledgers, so each could be
+ * granted on the strength of the other. Changing the other's version makes its delete fail, or fails if that came first.
+ */
+function fenceOtherCarriers({ store, view }: Context, { placement }: Look, granted: readonly Granted[]): Promise<void> {
+  const others = granted
+    .filter(({ eviction }) => !eviction.spec.force)
+    .flatMap(
+      ({ reservation: { copy, slot } }) => namespaceUseOf(view.fleet, placement, { uid: copy.uid, slot }).otherCarriers,
+    );
+  return allOf(
+    others.map(({ name, version }) =>
+      view.keep(BINDING, fenceExactly(store, BINDING, { name, resourceVersion: version })),
+    ),
+  );
 }
 
 /** Gives why the API server refuses the delete, if it does. The grant then stands, to be tried again. */

@@ -1,10 +1,14 @@
 // Decides a placement's evictions one after another, each seeing what the ones before it were granted.
+import { BUDGET, DRAIN, NAMESPACED_BUDGET } from '#api/kind';
 import type { Reservation } from '#api/kinds/ledger';
+import { ownerOf } from '#api/object';
 import { decide, type Request, type Verdict } from '#engine/decide';
 import { reservationOf, reserve } from '#engine/ledger';
 import type { Reading } from '#engine/rules/rule';
 import type { Snapshot } from '#engine/snapshot';
 import { withComeback } from '#fleet/comeback';
+import { KUBEFLEET_BUDGET } from '#fleet/kinds';
+import { whyBudgetsMayBeLost } from '#fleet/lost-budgets';
 import { confirmedByDrain } from '../drains/confirm.js';
 import { hasRoom } from '../ledgers.js';
 import type { Eviction, View } from '../view/view.js';
@@ -35,7 +39,16 @@ export function waitUntilMs({ metadata, spec }: Eviction): number {
   return spec.waitSeconds ? Date.parse(metadata.creationTimestamp) + spec.waitSeconds * 1000 : 0;
 }
 
-function requestOf(eviction: Eviction, readings: Request['readings']): Request {
+/** A drain files its evictions again whenever it must, so it is the drain's age that counts for them. */
+function lostBudgetsOf({ fleet, drains }: View, eviction: Eviction, snapshot: Snapshot): string | undefined {
+  const { metadata } = drains.get(ownerOf(eviction, DRAIN)?.name ?? '') ?? eviction;
+  const kinds = [BUDGET, eviction.spec.placementNamespace ? NAMESPACED_BUDGET : KUBEFLEET_BUDGET];
+  // A fallback, such as the one that --default-budget creates again by itself, is no sign that the others are back.
+  const restored = snapshot.budgets.filter(({ rules }) => !rules.fallback);
+  return whyBudgetsMayBeLost(fleet, kinds, restored, metadata.creationTimestamp);
+}
+
+function requestOf(eviction: Eviction, readings: Request['readings'], lostBudgets: string | undefined): Request {
   const { spec, status } = eviction;
   const granted = status?.phase === 'Evicting' ? explanationOf(status) : undefined;
   return {
@@ -44,6 +57,7 @@ function requestOf(eviction: Eviction, readings: Request['readings']): Request {
     dryRun: spec.dryRun,
     waitUntilMs: waitUntilMs(eviction),
     claim: status?.claim && { ...status.claim, granted },
+    lostBudgets,
     readings,
   };
 }
@@ -70,7 +84,11 @@ export function takeTurns(
   for (const eviction of evictions) {
     const { snapshot } = turns;
     if (!hasRoom(snapshot.ledger)) return { ...turns, deferred: true };
-    const decided = decide(snapshot, requestOf(eviction, readingsFor?.(eviction)), nowMs);
+    const decided = decide(
+      snapshot,
+      requestOf(eviction, readingsFor?.(eviction), lostBudgetsOf(view, eviction, snapshot)),
+      nowMs,
+    );
     const confirmed = confirmedByDrain(view, eviction, snapshot, decided, nowMs);
     if (!confirmed) {
       turns.deferred = true;

@@ -1,9 +1,10 @@
 import { ApiError } from '#api/errors';
 import type { Clearance } from '#api/overview';
 import { MEMBER } from '#fleet/kinds';
-import { clearanceOf } from '#fleet/overview/clearance';
+import { clearanceOf, withWorks } from '#fleet/overview/clearance';
 import { isCordoned } from '#fleet/taints';
 import type { Context } from '../context.js';
+import { listWorks } from '../drains/works.js';
 import { unforeseenBlockers } from './drains.js';
 import { paced } from './pace.js';
 
@@ -28,9 +29,11 @@ export class Clearances {
     const steps = clearanceOf(view.fleet, name, blockers, runtime.now());
     const clearance = await paced(this.context, steps, () => !this.isDeciding());
     if (!clearance) throw new ApiError('NotFound', `${MEMBER.kind} "${name}" not found`);
+    if (clearance.answer !== 'drained') return clearance;
     // Someone will switch the cluster off on this answer, and a watch that has gone silent may hide an uncordon.
-    if (clearance.answer === 'drained' && !isCordoned((await store.get(MEMBER, { name }))?.spec))
+    const [member, works] = await Promise.all([store.get(MEMBER, { name }), listWorks(store, name)]);
+    if (!isCordoned(member?.spec))
       throw new ApiError('Unavailable', `${name} has just been uncordoned, and the hub is catching up`);
-    return clearance;
+    return withWorks(clearance, works, runtime.now());
   }
 }

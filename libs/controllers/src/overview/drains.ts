@@ -1,8 +1,10 @@
 import { isDrainFinished } from '#api/codes';
-import type { Blocker } from '#api/kinds/drain';
+import type { Blocker, ClusterProgress } from '#api/kinds/drain';
+import { byAge } from '#api/object';
 import type { DrainRow } from '#api/overview';
 import { compareText } from '#api/words';
 import { untouched } from '#fleet/drain/advance';
+import { UNFORESEEABLE } from '#fleet/drain/refusals';
 import type { Drain } from '../view/view.js';
 
 const FINISHED_SHOWN = 3;
@@ -27,5 +29,18 @@ export function drainRows(drains: Iterable<Drain>): DrainRow[] {
 export function unforeseenBlockers(drains: Iterable<Drain>): Blocker[] {
   return [...drains]
     .flatMap((drain) => (isDrainFinished(drain) ? [] : (drain.status?.blockers ?? [])))
-    .filter(({ code }) => code === 'HealthGateClosed' || code === 'WriteRefused' || code === 'ViewStale');
+    .filter(({ code }) => UNFORESEEABLE.includes(code));
+}
+
+/** The clusters on which the latest drain last saw copies that were evicted and may still be running. */
+export function clustersCleaningUp(drains: Iterable<Drain>): Set<string> {
+  const latest = new Map<string, ClusterProgress>();
+  for (const { status } of [...drains].filter(({ spec }) => !spec.cordonOnly).sort(byAge))
+    for (const progress of status?.clusters ?? [])
+      if (progress.phase !== 'Pending') latest.set(progress.name, progress);
+  return new Set(
+    [...latest.values()]
+      .filter(({ phase, waiting, terminating }) => (phase === 'Draining' ? waiting : terminating))
+      .map(({ name }) => name),
+  );
 }

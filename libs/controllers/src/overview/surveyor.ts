@@ -1,11 +1,11 @@
 import { DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
 import type { ClusterColumn, Mark, Overview } from '#api/overview';
-import { MEMBER_LEDGER } from '#fleet/member-budgets';
+import { MEMBER_LEDGER } from '#fleet/outages';
 import { placementBudgetRows, rowFromStatus } from '#fleet/overview/budgets';
 import { columnOf, currentMembers, reasonOfCordon } from '#fleet/overview/clearance';
 import { surveyPlacement, type PlacementSurvey } from '#fleet/overview/placement';
 import type { Context } from '../context.js';
-import { drainRows, unforeseenBlockers } from './drains.js';
+import { clustersCleaningUp, drainRows, unforeseenBlockers } from './drains.js';
 import { paced } from './pace.js';
 
 const FORGET_AFTER_MS = 60_000;
@@ -77,9 +77,12 @@ export class Surveyor {
     const names = [...fleet.members.values()].map(({ name }) => name).concat(fleet.bindings.groups('cluster'));
     const stalled = unforeseenBlockers(view.drains.values()).map(({ cluster }) => cluster);
     const refused = new Set([...cordons.refused, ...stalled]);
+    const cleaning = clustersCleaningUp(view.drains.values());
     const clusters: ClusterColumn[] = [];
     for (const name of new Set(names)) {
-      clusters.push(columnOf(fleet, name, this.marksOn(name, refused), runtime.now()));
+      const marks = this.marksOn(name, refused);
+      if (cleaning.has(name)) marks.add('leaving');
+      clusters.push(columnOf(fleet, name, marks, runtime.now()));
       yield;
     }
 

@@ -104,6 +104,7 @@ export class PodGuard {
       throw error;
     });
     if (this.budgets.by('namespace', namespace).some(readsClusterLabels)) await view.fresh(MEMBER, { readOnly: true });
+    while (view.mustReadCrds) await view.readCrds();
     if (view.crdProblems.length > 0) {
       await noted;
       throw new ApiError('Unavailable', view.crdProblems.join('; '));

@@ -1,6 +1,7 @@
 import type { ClusterDrain, DrainStatus } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import type { Stored } from '#api/object';
+import type { MemberFacts } from '#fleet/member';
 import type { PodVerdict } from '#fleet/pods/admit';
 import type { PodBudget } from '#fleet/pods/budget';
 
@@ -30,6 +31,8 @@ export interface Deeds {
   reviewed: [PodReview];
   /** It has ended a round for a placement, or answered about a pod, well or badly. */
   timed: [work: 'round' | 'pod', durationMs: number];
+  /** It has seen that a member's heartbeat is too old. */
+  wentSilent: [MemberFacts];
   /** It is done with a Kubernetes Event. */
   event: [EventOutcome];
 }

@@ -9,6 +9,10 @@ export interface Sink {
   set(ref: ObjectRef, object: Stored | undefined): void;
   /** Every version that the store delivered, even one that a newer read had overtaken. */
   saw(object: Stored, gone: boolean): void;
+  /** The watch or a list has failed. */
+  interrupted?(): void;
+  /** The kind has been listed afresh, so objects may have come and gone unseen. */
+  relisted?(): void;
 }
 
 /** A watch that ends at once must not spin. */
@@ -136,6 +140,7 @@ export class Mirror {
       }
     }
     this.problem = undefined;
+    this.sink.relisted?.();
     this.finishList(listed, version ?? '0');
     return true;
   }
@@ -203,6 +208,7 @@ export class Mirror {
       return OPTIONAL_KIND_RETRY_MS;
     }
     if (!failedWith(error, 'Expired')) {
+      this.sink.interrupted?.();
       const problem = messageOf(error);
       if (problem !== this.problem) this.runtime.log.warn({ kind: this.kind.kind }, problem);
       this.problem = problem;

@@ -1,7 +1,7 @@
 import { unless } from '#api/errors';
 import { BUDGET, GROUP, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from '#api/kind';
 import type { Claim } from '#api/kinds/eviction';
-import type { ObjectRef, Stored } from '#api/object';
+import type { Manifest, ObjectRef, Stored } from '#api/object';
 import type { Store } from '#store/port';
 import { nonce, type Runtime } from '../runtime.js';
 
@@ -17,13 +17,18 @@ export function touch(store: Store, runtime: Runtime, kind: Kind, ref: ObjectRef
 }
 
 /** Once this resolves, no write made against the claimed version can land. One may have landed before. */
-export async function fence(
+export async function fence(store: Store, kind: Kind, claim: Claim, namespace?: string): Promise<void> {
+  await unless(fenceExactly(store, kind, claim, namespace), 'Conflict', 'NotFound');
+}
+
+/** As `fence`, but fails with `Conflict` or `NotFound` unless the object was still at that version. */
+export function fenceExactly<T extends Manifest>(
   store: Store,
-  kind: Kind,
-  { name, resourceVersion }: Claim,
+  kind: Kind<T>,
+  { name, resourceVersion }: Omit<Claim, 'uid'>,
   namespace?: string,
-): Promise<void> {
+): Promise<Stored<T>> {
   // An object cannot already carry its own version, so this is never a write that changes nothing.
   const metadata = { resourceVersion, annotations: { [FENCE_ANNOTATION]: resourceVersion } };
-  await unless(store.patch(kind, { name, namespace }, { metadata }), 'Conflict', 'NotFound');
+  return store.patch(kind, { name, namespace }, { metadata });
 }

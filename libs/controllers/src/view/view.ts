@@ -6,6 +6,7 @@ import type { BudgetStatus } from '#api/kinds/budget';
 import type { ClusterDrain } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import {
+  isAtLeast,
   keyOf,
   ownerOf,
   placementKeyOf,
@@ -16,12 +17,19 @@ import {
 } from '#api/object';
 import { idOf } from '#engine/budgets';
 import { Fleet, type Touched } from '#fleet/fleet';
-import { KUBEFLEET_EVICTION, MEMBER, type KubeFleetEviction } from '#fleet/kinds';
+import {
+  BINDING,
+  KUBEFLEET_EVICTION,
+  MEMBER,
+  NAMESPACED_BINDING,
+  type Binding,
+  type KubeFleetEviction,
+} from '#fleet/kinds';
 import { Table } from '#fleet/table';
 import type { Store } from '#store/port';
 import { sleep, type Runtime } from '../runtime.js';
 import { Barrier } from './barrier.js';
-import { CrdCheck } from './crd-check.js';
+import { BUDGET_KINDS, CrdCheck } from './crd-check.js';
 import type { Deeds } from './deeds.js';
 import { HealthWatch } from './health-watch.js';
 import { Mirror, type Sink } from './mirror.js';
@@ -75,6 +83,10 @@ export class View {
   private readonly watched = new Map<Kind, { mirror: Mirror; barrier: Barrier }>();
   private readonly health: HealthWatch;
   private readonly crds?: CrdCheck;
+  /** The objects whose latest version could not be read, so that the view holds an older one or none. */
+  private readonly unreadable = new Table<{ kind: string; ref: ObjectRef; problem: string }, 'kind'>({
+    kind: ({ kind }) => kind,
+  });
 
   constructor(
     private readonly options: ViewOptions,
@@ -83,13 +95,18 @@ export class View {
   ) {
     const { store, runtime, listUpTo = 25, barrierTimeoutMs: timeoutMs = 5000 } = options;
     setMaxListeners(0, signal);
-    this.fleet = new Fleet(store.mode);
-    this.health = new HealthWatch(this.fleet, runtime, signal, (touched) => this.events.emit('touched', touched));
-    if (options.checkCrds) this.crds = new CrdCheck(store, runtime, kinds);
+    this.fleet = new Fleet(store.mode, { now: () => runtime.now() });
+    this.health = new HealthWatch(this.fleet, runtime, signal, {
+      touched: (touched) => this.events.emit('touched', touched),
+      wentSilent: (member) => this.announce('wentSilent', member),
+    });
+    if (options.checkCrds) this.crds = new CrdCheck(store, runtime, kinds, this.fleet.crdChangedAtMs);
     for (const kind of kinds) {
       const sink: Sink = {
         set: (ref, object) => this.set(kind, ref, object),
-        saw: (object, gone) => this.events.emit('saw', kind, object, gone),
+        saw: (object, gone) => this.saw(kind, object, gone),
+        interrupted: kind === MEMBER ? () => this.interruptHeartbeats() : undefined,
+        relisted: BUDGET_KINDS.includes(kind) ? () => this.crds?.noteBudgetRemoved() : undefined,
       };
       // KubeFleet's evictions are watched only by a hub that was told to answer them, which needs their CRD.
       const mirror = new Mirror(kind, store, runtime, sink, kind.optional && kind !== KUBEFLEET_EVICTION);
@@ -162,11 +179,33 @@ export class View {
     return watched;
   }
 
-  /** Resolves once every write to the kind that was acknowledged before this call is in the view. */
-  async fresh(kind: Kind, { readOnly = false } = {}): Promise<void> {
+  /**
+   * Resolves once every write to the kind that was acknowledged before this call is in the view.
+   * Rejects if an object could not be read, unless `matters` says that the caller can do without it.
+   */
+  async fresh(
+    kind: Kind,
+    { readOnly = false, matters }: { readOnly?: boolean; matters?: (ref: ObjectRef) => boolean } = {},
+  ): Promise<void> {
     const { mirror, barrier } = this.of(kind);
     const passed = (barrier.isFree || !readOnly) && (await barrier.pass(mirror.nextRef()));
     if (!passed) await barrier.passByList();
+    const problem = this.unreadableOf(kind, matters);
+    if (problem !== undefined) throw new ApiError('Unavailable', problem);
+  }
+
+  /** Names an object of the kind that the view could not take in, if there is one. */
+  unreadableOf({ kind }: Kind, matters: (ref: ObjectRef) => boolean = () => true): string | undefined {
+    return this.unreadable.by('kind', kind).find(({ ref }) => matters(ref))?.problem;
+  }
+
+  /** True until the CRDs have been read since a budget last left the view. It may have gone with its CRD. */
+  get mustReadCrds(): boolean {
+    return this.crds?.isCurrent === false;
+  }
+
+  async readCrds(): Promise<void> {
+    await this.crds?.read();
   }
 
   /** Puts the result of a write or a direct read in the view at once. */
@@ -196,15 +235,45 @@ export class View {
     return [...this.watched.values()].map(({ mirror }) => mirror);
   }
 
+  private interruptHeartbeats(): void {
+    this.fleet.heartbeats?.interrupt();
+    this.health.recheck();
+  }
+
+  private saw(kind: Kind, object: Stored, gone: boolean): void {
+    // A list or a direct read may have overtaken the watch, and so passed over a moment in which the copy's state differed.
+    const held =
+      kind === BINDING || kind === NAMESPACED_BINDING ? this.fleet.bindings.get(keyOf(object.metadata)) : undefined;
+    if (held && !isAtLeast(object.metadata.resourceVersion, held.version))
+      this.logFailure(kind, object.metadata, () => this.fleet.noteSkipped(object as Stored<Binding>));
+    this.events.emit('saw', kind, object, gone);
+  }
+
   private set(kind: Kind, ref: ObjectRef, object: Stored | undefined): void {
-    try {
-      const touched = this.file(kind, ref, object);
-      if (kind === MEMBER) this.health.recheck();
+    if (!object && BUDGET_KINDS.includes(kind)) this.crds?.noteBudgetRemoved();
+    let touched: Touched = {};
+    const problem = this.logFailure(kind, ref, () => (touched = this.file(kind, ref, object)));
+    this.unreadable.set(
+      `${kind.kind} ${keyOf(ref)}`,
+      problem === undefined ? undefined : { kind: kind.kind, ref, problem },
+    );
+    if (problem !== undefined) return;
+    if (kind === MEMBER) this.health.recheck();
+    this.logFailure(kind, ref, () => {
       this.events.emit('set', kind, ref, object);
       if (touched.placements) this.events.emit('touched', touched);
+    });
+  }
+
+  /** One object that cannot be read must not stop the watch for all the others. Gives what went wrong, if anything did. */
+  private logFailure({ kind }: Kind, ref: ObjectRef, work: () => unknown): string | undefined {
+    try {
+      work();
+      return undefined;
     } catch (error) {
-      // One object that cannot be read must not stop the watch for all the others.
-      this.options.runtime.log.error({ kind: kind.kind, name: keyOf(ref) }, `cannot be read: ${messageOf(error)}`);
+      const problem = `${kind} ${keyOf(ref)} cannot be read: ${messageOf(error)}`;
+      this.options.runtime.log.error({ kind, name: keyOf(ref) }, problem);
+      return problem;
     }
   }
 
@@ -216,6 +285,6 @@ export class View {
     if (kind === EVICTION) this.evictions.set(ref.name, object as Eviction | undefined);
     if (kind === KUBEFLEET_EVICTION)
       this.kubeFleetEvictions.set(ref.name, object as Stored<KubeFleetEviction> | undefined);
-    return this.fleet.set(kind, ref, object);
+    return this.fleet.set(kind, ref, object, !this.of(kind).mirror.synced);
   }
 }

@@ -3,7 +3,7 @@ import { describe, isUp } from '../census.js';
 import { isZero, requiredBy } from '../count.js';
 import { misconfigured, type Rule } from './rule.js';
 
-/** Enough copies must stay. A target that is not available takes none away. */
+/** Enough copies must stay. A target that is not available is already left out of the count. */
 export const keepsCount: Rule = (question) => {
   const { snapshot, budget, census, target } = question;
   if (budget.fault) return misconfigured(question, budget.fault);

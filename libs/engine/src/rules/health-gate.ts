@@ -1,13 +1,13 @@
 import { listOf } from '#api/words';
 import { titleOf } from '../budgets.js';
-import { isDead, type Snapshot } from '../snapshot.js';
+import type { Snapshot } from '../snapshot.js';
 import { timeOf, type Refusal, type Rule } from './rule.js';
 
 const DEFAULT_SETTLE_SECONDS = 10;
 
 /** Slots where a disruption is under way, which the application may not have noticed yet. */
 export function slotsInMotion({ copies, ledger }: Snapshot): string[] {
-  const leaving = copies.filter((copy) => copy.leaving && !isDead(copy.host));
+  const leaving = copies.filter((copy) => copy.leaving && !copy.dead);
   return [...new Set([...(ledger.reservations ?? []), ...leaving].map(({ slot }) => slot))].sort();
 }
 

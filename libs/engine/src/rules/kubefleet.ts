@@ -23,7 +23,7 @@ export function kubeFleetCount(
 export const satisfiesKubeFleet: Rule = (question) => {
   const { snapshot, budget, target } = question;
   // KubeFleet gives a copy no time to start before calling it failed.
-  if (!budget.fromKubeFleet || target.failedAtMs !== undefined) return undefined;
+  if (!budget.fromKubeFleet || target.reportsFailure) return undefined;
   const required = requiredBy(budget.rules, snapshot.expected);
   if (typeof required !== 'number') return misconfigured(question, required.fault);
   const { total, available, allowed } = kubeFleetCount(snapshot, budget);

@@ -14,9 +14,18 @@ export function locate(question: Question, track: string): Refusal | (Spread & {
   const slots = spread.unlabelled.length > 0 ? spread.unlabelled : [target.slot];
   const names = slots.map((slot) => (snapshot.labelsOf(slot) ? slot : `${slot} (no longer a member)`));
   const [key, { slot = 'cluster' }] = [topologyKeyOf(track), snapshot.subject];
+  // What has left the fleet cannot be labelled.
+  const remaining = slots.filter((each) => snapshot.labelsOf(each));
+  const label = remaining.length === 1 ? `label that ${slot}` : `label those ${slot}s`;
+  const evict = `evict what is still bound to a former member, with force if need be`;
   const { by, fix } = snapshot.groupingOf?.(key) ?? {
     by: `the label ${key}`,
-    fix: names.length === 1 ? `label that ${slot}` : `label those ${slot}s`,
+    fix:
+      remaining.length === slots.length
+        ? label
+        : remaining.length === 0
+          ? evict
+          : `label ${listOf(remaining)}, and ${evict}`,
   };
   const lack = names.length === 1 ? 'lacks' : 'lack';
   return {

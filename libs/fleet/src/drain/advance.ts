@@ -3,21 +3,31 @@ import { isDrainFinished, isOver, type ClusterPhase, type DrainPhase } from '#ap
 import { conditionsOf, type Finding } from '#api/conditions';
 import type { ClusterDrain, ClusterProgress, DrainStatus } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
-import { timestamp, type Stored } from '#api/object';
+import { placementKeyOf, timestamp, type Stored } from '#api/object';
 import { countOf, listOf } from '#api/words';
 import type { Fleet } from '../fleet.js';
+import { shortfallsOf } from '../shortfalls.js';
 import { isCordoned } from '../taints.js';
-import { clusterStandingOf, type Situation, type ClusterStanding } from './progress.js';
+import { clusterStandingOf } from './progress.js';
+import { awaitReturn, earlierCordonOf, keepsCordon } from './return-to-service.js';
+import { timeoutSecondsOf, type ClusterStanding, type Observations, type Situation } from './situation.js';
 import type { Resident } from './stance.js';
 import { targetsOf } from './targets.js';
 import { giveTurns } from './turns.js';
 
 const MAX_BLOCKERS = 200;
+const MAX_SHORTFALLS = 200;
+/** However short its timeout, a drain is given this long to be picked up. */
+const LEAST_PICKUP_SECONDS = 60;
 
 export interface Step {
   readonly status: DrainStatus;
   /** The bindings that should have an eviction now. Every other eviction of the drain is to be cancelled. */
   readonly evictable: readonly Resident[];
+  /** The clusters whose Works the next step needs. */
+  readonly needWorks: readonly string[];
+  /** `spec.paused` is to be set. */
+  readonly pause: boolean;
 }
 
 /** `evictions` are the drain's own. */
@@ -26,13 +36,27 @@ export function advance(
   drain: Stored<ClusterDrain>,
   evictions: readonly ClusterEviction[],
   nowMs: number,
-  refusedCordons?: Situation['refusedCordons'],
+  observed?: Observations,
 ): Step {
   const { spec, status } = drain;
-  const situation = { fleet, spec, nowMs, refusedCordons };
+  const situation = { fleet, drain, spec, nowMs, observed };
   const names = status?.clusters?.map(({ name }) => name) ?? targetsOf(fleet, spec);
-  if ('fault' in names)
-    return { status: conclude(drain, { phase: 'Failed', message: names.fault }, nowMs), evictable: [] };
+  const failed = (why: Omit<DrainStatus, 'phase'>): Step => ({
+    status: conclude(drain, { phase: 'Failed', ...why }, nowMs),
+    evictable: [],
+    needWorks: [],
+    pause: false,
+  });
+  if ('fault' in names) return failed({ message: names.fault });
+  const late = whyTooLate(situation);
+  if (late !== undefined) {
+    const clusters = names.map((name): ClusterProgress => ({ ...untouched(name), phase: 'Skipped' }));
+    return failed({
+      message: late,
+      clusters,
+      blockers: [{ cluster: names[0] ?? '', code: 'TimedOut', message: late }],
+    });
+  }
 
   const byCluster = new Map(names.map((name): [string, ClusterEviction[]] => [name, []]));
   for (const eviction of evictions) byCluster.get(eviction.spec.clusterName)?.push(eviction);
@@ -56,9 +80,18 @@ export function advance(
   const clusters = standings.map(({ progress }) => progress);
   const share = Math.ceil(MAX_BLOCKERS / Math.max(1, standings.filter(({ blockers }) => blockers.length > 0).length));
   const blockers = standings.flatMap((standing) => standing.blockers.slice(0, share)).slice(0, MAX_BLOCKERS);
+  const phase = phaseOf(drain, clusters);
+  const shortfalls = isDrainFinished({ status: { phase } })
+    ? shortfallsOf(
+        fleet,
+        evictions.filter((each) => each.status?.phase === 'Evicted').map((each) => placementKeyOf(each.spec)),
+        nowMs,
+      )
+    : [];
   const next: DrainStatus = {
-    phase: phaseOf(drain, clusters),
-    message: summaryOf(drain, clusters),
+    phase,
+    message: summaryOf(drain, clusters, shortfalls.length),
+    shortfalls: shortfalls.length > 0 ? shortfalls.slice(0, MAX_SHORTFALLS) : undefined,
     clusters,
     blockers: blockers.length > 0 ? blockers : undefined,
     pausedAt: spec.paused ? (status?.pausedAt ?? timestamp(nowMs)) : undefined,
@@ -66,7 +99,18 @@ export function advance(
   return {
     status: conclude(drain, next, nowMs),
     evictable: spec.paused ? [] : standings.flatMap(({ evictable = [] }) => evictable),
+    needWorks: standings.filter(({ needsWorks }) => needsWorks).map(({ progress }) => progress.name),
+    pause: !spec.paused && standings.some(({ overdue }) => overdue),
   };
+}
+
+/** A drain that no hub saw until after its timeout must not start when nobody expects it any more. */
+function whyTooLate({ drain, spec, nowMs, observed }: Situation): string | undefined {
+  if (!observed || drain.status || spec.paused) return undefined;
+  const { creationTimestamp } = drain.metadata;
+  const timeoutSeconds = timeoutSecondsOf(spec);
+  if (nowMs - Date.parse(creationTimestamp) <= Math.max(timeoutSeconds, LEAST_PICKUP_SECONDS) * 1000) return undefined;
+  return `it was filed at ${creationTimestamp}, and no hub saw it within its timeout of ${timeoutSeconds}s, so nothing was done; drain again to go on`;
 }
 
 export function untouched(name: string): ClusterProgress {
@@ -81,6 +125,8 @@ function lookAt(
 ): ClusterStanding | undefined {
   const { fleet, spec, nowMs } = situation;
   const member = fleet.members.get(progress.name);
+  if (progress.phase === 'Pending')
+    return { progress: { ...progress, earlierCordon: earlierCordonOf(situation, progress.name) }, blockers: [] };
   if (progress.phase === 'Draining') return clusterStandingOf(situation, progress, evictions);
 
   const awaiting = progress.phase === 'AwaitingUncordon';
@@ -96,10 +142,7 @@ function lookAt(
     );
     if (again.progress.waiting > 0) return again;
   }
-  const back = !member || (!isCordoned(member) && fleet.healthOf(member.name, nowMs) === 'Healthy');
-  return awaiting && (back || !spec.holdUntilUncordoned)
-    ? { progress: { ...progress, phase: 'Drained' }, blockers: [] }
-    : undefined;
+  return awaiting ? awaitReturn(situation, progress) : undefined;
 }
 
 function phaseOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): DrainPhase {
@@ -111,19 +154,26 @@ function phaseOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): 
   return clusters.every(({ phase }) => phase === 'Pending') ? 'Pending' : 'Draining';
 }
 
-function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): string {
+function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[], short: number): string {
   const named = (...phases: ClusterPhase[]): string[] =>
     clusters.filter(({ phase }) => phases.includes(phase)).map(({ name }) => name);
   const done = named('Drained', 'Cordoned', 'AwaitingUncordon').length;
   const parts = [`${done} of ${countOf(clusters.length, 'cluster')} ${spec.cordonOnly ? 'cordoned' : 'drained'}`];
-  const evicted = clusters.reduce((sum, cluster) => sum + cluster.evicted, 0);
-  if (!spec.cordonOnly) parts.push(`${countOf(evicted, 'binding')} evicted`);
+  const terminating = clusters.reduce((sum, cluster) => sum + (cluster.terminating ?? 0), 0);
+  const evicted = clusters.reduce((sum, cluster) => sum + cluster.evicted, terminating);
+  const unconfirmed = terminating > 0 ? `, of which ${terminating} may still be running` : '';
+  if (!spec.cordonOnly) parts.push(`${countOf(evicted, 'binding')} evicted${unconfirmed}`);
+  const keptCordoned = clusters.filter(
+    (each) => each.phase === 'Drained' && spec.holdUntilUncordoned && keepsCordon(spec, each),
+  );
   const notes = {
     failed: named('Failed'),
     skipped: named('Skipped'),
     'not yet back in service': named('AwaitingUncordon'),
+    'kept cordoned': keptCordoned.map(({ name }) => name),
   };
   for (const [note, names] of Object.entries(notes)) if (names.length > 0) parts.push(`${listOf(names)} ${note}`);
+  if (short > 0) parts.push(`${countOf(short, 'placement')} left short`);
   return parts.join('; ');
 }
 

@@ -2,9 +2,10 @@ import type { DrainSpec } from '#api/kinds/drain';
 import { listOf } from '#api/words';
 import { titleOf } from '#engine/budgets';
 import type { Fleet } from '../fleet.js';
+import type { PlacementFacts } from '../placement.js';
 
 /** What a plan takes for granted. The general ones, then those that only some fleets need. */
-export function assumptionsOf(fleet: Fleet, spec: DrainSpec, clusters: readonly string[]): string[] {
+export function assumptionsOf(fleet: Fleet, spec: DrainSpec, clusters: readonly string[], nowMs: number): string[] {
   const keys = new Set(
     clusters.flatMap((name) => fleet.bindings.by('cluster', name)).map(({ placement = '' }) => placement),
   );
@@ -17,17 +18,23 @@ export function assumptionsOf(fleet: Fleet, spec: DrainSpec, clusters: readonly 
         .map(titleOf),
     ),
   );
-  const unread = placements
-    .filter(({ terms, spreads }) => spreads || terms?.some(({ propertySelector }) => propertySelector))
-    .map(({ key }) => key);
+  const named = (test: (placement: PlacementFacts) => boolean): string =>
+    listOf(placements.filter(test).map(({ key }) => key));
+  const external = named((placement) => placement.external);
+  const silent = listOf(clusters.filter((name) => fleet.healthOf(name, nowMs) === 'Silent'));
   return [
-    'The scheduler replaces each PickN copy on a healthy, untainted cluster that its affinity allows, in the zone with fewest copies.',
+    "KubeFleet's scheduler replaces each PickN copy by its default rules, on the clusters' present labels and properties.",
     'Replacements become available, and live members finish cleaning up, in no time.',
     'Nothing else changes: what is down stays down, and no one else evicts or cordons.',
     ...(spec.holdUntilUncordoned ? ['Each drained cluster is uncordoned, and is then as healthy as it is now.'] : []),
     ...(gates.size > 0 ? [`The health gate is open whenever it is asked, for ${listOf([...gates])}.`] : []),
-    ...(unread.length > 0
-      ? [`Property selectors and topology spread constraints rule out no cluster, for ${listOf(unread)}.`]
+    ...(external
+      ? [`Nobody starts a staged update run, so no new copy is delivered for ${external}, whose strategy is External.`]
+      : []),
+    ...(silent && fleet.mode === 'kubernetes'
+      ? [
+          `A silent member is dead unless most are silent: ${silent}. A drain first watches it miss two more heartbeats.`,
+        ]
       : []),
   ];
 }

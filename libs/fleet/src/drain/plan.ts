@@ -10,10 +10,12 @@ import type { Verdict } from '#engine/decide';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import { judgeCordon, memberSnapshot } from '../member-budgets.js';
+import { shortfallsOf } from '../shortfalls.js';
 import { advance } from './advance.js';
 import { assumptionsOf } from './assumptions.js';
-import { deadlinesOf } from './progress.js';
 import { Rehearsal, REHEARSED } from './rehearsal.js';
+import { keepsCordon } from './return-to-service.js';
+import { deadlinesOf } from './situation.js';
 import type { Resident } from './stance.js';
 import { targetsOf } from './targets.js';
 
@@ -24,10 +26,13 @@ const MAX_FRUITLESS_WAITS = 200;
 export function planDrain(fleet: Fleet, spec: DrainSpec, nowMs: number): Plan {
   const targets = targetsOf(fleet, spec);
   if ('fault' in targets) throw new ApiError('Invalid', targets.fault);
-  const { status, waves } = new Planner(new Rehearsal(fleet, nowMs), spec).run();
+  const rehearsal = new Rehearsal(fleet, nowMs);
+  const { status, waves } = new Planner(rehearsal, spec).run();
+  const evicted = waves.flatMap(({ evictions }) => evictions.map(({ placement }) => placement));
+  const shortfalls = shortfallsOf(rehearsal.fleet, evicted, rehearsal.nowMs);
   const { phase, clusters = [], blockers = [] } = status;
   const finishes = phase === 'Drained' || phase === 'Cordoned';
-  return { finishes, clusters, waves, blockers, assumptions: assumptionsOf(fleet, spec, targets) };
+  return { finishes, clusters, waves, blockers, shortfalls, assumptions: assumptionsOf(fleet, spec, targets, nowMs) };
 }
 
 function emptyWave(number: number): Wave {
@@ -74,11 +79,14 @@ class Planner {
   private turnClusters({ clusters = [] }: DrainStatus): boolean {
     const { rehearsal, wave } = this;
     const before = wave.cordon.length + wave.uncordon.length;
-    for (const { name, phase } of clusters) {
+    for (const progress of clusters) {
+      const { name, phase } = progress;
       const cordon = phase === 'Cordoning';
       // A member that is not healthy never ends its turn, so it is uncordoned only once.
       const uncordon =
-        phase === 'AwaitingUncordon' && ![...this.waves, wave].some((each) => each.uncordon.includes(name));
+        phase === 'AwaitingUncordon' &&
+        !keepsCordon(this.drain.spec, progress) &&
+        ![...this.waves, wave].some((each) => each.uncordon.includes(name));
       if (!cordon && !uncordon) continue;
       rehearsal.setCordon(name, cordon);
       wave[cordon ? 'cordon' : 'uncordon'].push(name);
@@ -155,6 +163,8 @@ class Planner {
     const [openingMs, deadlineMs] = [soonest([this.recheckAtMs, ...openingsMs]), soonest(deadlinesMs)];
     this.rehearsal.nowMs = Math.min(openingMs, deadlineMs);
     if (this.rehearsal.nowMs === Infinity) return false;
+    // What this wave has cordoned or uncordoned so far happens at once, before the wait.
+    if (this.wave.cordon.length + this.wave.uncordon.length > 0) this.wave = emptyWave(this.waves.push(this.wave) + 1);
     this.wave.notBefore = timestamp(this.rehearsal.nowMs);
     return true;
   }

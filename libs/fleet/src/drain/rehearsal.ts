@@ -5,15 +5,17 @@ import type { Verdict } from '#engine/decide';
 import { idOf } from '#engine/budgets';
 import { entriesOf, supposeEvicted } from '#engine/ledger';
 import { recover } from '#engine/recovery';
-import { isDead, type Snapshot } from '#engine/snapshot';
+import { isOutOfContact, type Snapshot } from '#engine/snapshot';
 import { currentSnapshot } from '../assess.js';
 import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import { keyOf, refOf } from '#api/object';
-import { MEMBER_LEDGER, memberSnapshot } from '../member-budgets.js';
+import { memberSnapshot } from '../member-budgets.js';
+import { wouldLackNamespace } from '../namespaces.js';
+import { MEMBER_LEDGER } from '../outages.js';
 import { pickClusters } from '../scheduler/picks.js';
 import { withCordon } from '../taints.js';
-import { prospectOf } from './stance.js';
+import { prospectOf } from './last-copy.js';
 
 export const REHEARSED = {
   uid: 'plan',
@@ -26,6 +28,8 @@ export const REHEARSED = {
 export class Rehearsal {
   readonly fleet: Fleet;
   private placed = 0;
+  /** The keys of the new copies that have been delivered and are not available. */
+  private readonly starting = new Set<string>();
 
   constructor(
     fleet: Fleet,
@@ -72,7 +76,16 @@ export class Rehearsal {
     const picks = placement ? pickClusters(fleet, placement, nowMs) : [];
     for (const [index, slot] of picks.entries()) {
       const [name, eviction] = [`planned:${++this.placed}`, evictions[index]];
-      const state = { leaving: false, placed: true, wanted: true, hasFinalizers: true, servingSinceMs: nowMs };
+      const placed = !placement?.external;
+      const state = {
+        generation: 1,
+        leaving: false,
+        placed,
+        mayServe: placed,
+        wanted: true,
+        hasFinalizers: true,
+        trouble: placed ? undefined : 'not placed yet',
+      };
       const binding = {
         name,
         namespace: refOf(key).namespace,
@@ -83,10 +96,37 @@ export class Rehearsal {
         ...state,
       };
       fleet.bindings.set(keyOf(binding), binding);
+      if (placed) this.starting.add(keyOf(binding));
       if (eviction && placement?.policy === 'PickN') eviction.replacement = slot;
     }
+    const started = this.start();
     this.recordFor(currentSnapshot(fleet, key, nowMs));
-    return picks.length > 0;
+    return picks.length > 0 || started;
+  }
+
+  /** Makes the new copies available, but for those whose namespace is not there yet. Says whether any started. */
+  private start(): boolean {
+    const { fleet, nowMs, starting } = this;
+    const before = starting.size;
+    // Carriers come first, since they bring the namespaces.
+    for (const key of [...starting].sort((a, b) => Number(a.includes('/')) - Number(b.includes('/')))) {
+      const binding = fleet.bindings.get(key);
+      const placement = fleet.placements.get(binding?.placement ?? '');
+      if (binding && placement && wouldLackNamespace(fleet, placement, binding.slot)) continue;
+      starting.delete(key);
+      if (!binding) continue;
+      fleet.bindings.set(key, { ...binding, servingSinceMs: nowMs });
+      this.reportNamespaces(binding, true);
+    }
+    return starting.size < before;
+  }
+
+  /** A member that reports its namespaces, by which the scheduler filters, gains and loses them with their carrier. */
+  private reportNamespaces({ placement = '', slot }: BindingFacts, arrived: boolean): void {
+    const [member, carried] = [this.fleet.members.get(slot), this.fleet.placements.get(placement)?.carries?.names];
+    if (!member?.namespaces || !carried) return;
+    const others = member.namespaces.filter((name) => !carried.includes(name));
+    this.fleet.members.set(slot, { ...member, namespaces: arrived ? [...others, ...carried].sort() : others });
   }
 
   private judge(snapshot: Snapshot, slot: string, force: boolean | undefined): Verdict {
@@ -96,8 +136,9 @@ export class Rehearsal {
   }
 
   private remove(binding: BindingFacts): void {
-    const stuck = binding.hasFinalizers && isDead(this.fleet.healthOf(binding.slot, this.nowMs));
+    const stuck = binding.hasFinalizers && isOutOfContact(this.fleet.healthOf(binding.slot, this.nowMs));
     this.fleet.bindings.set(keyOf(binding), stuck ? { ...binding, leaving: true } : undefined);
+    this.reportNamespaces(binding, false);
   }
 
   private recordFor({ name, ledger }: Snapshot): void {
@@ -105,9 +146,9 @@ export class Rehearsal {
     if (uid !== undefined) this.record(uid, name, ledger);
   }
 
-  /** Whatever was reserved has by now been done. */
+  /** Whatever was reserved has by now been done, and a healthy cluster that is uncordoned is back in service. */
   private record(name: string, placement: string | undefined, entries: LedgerEntries): void {
-    const spec = { placement, counter: 0, ...entriesOf({ ...entries, reservations: undefined }) };
+    const spec = { placement, counter: 0, ...entriesOf({ ...entries, reservations: undefined, outages: undefined }) };
     this.fleet.ledgers.set(name, { ...typeOf(LEDGER), metadata: { name, ...REHEARSED }, spec });
   }
 }

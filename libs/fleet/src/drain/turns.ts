@@ -4,11 +4,11 @@ import type { Blocker } from '#api/kinds/drain';
 import { timestamp } from '#api/object';
 import { supposeEvicted } from '#engine/ledger';
 import { recover } from '#engine/recovery';
-import { isDead, type Snapshot } from '#engine/snapshot';
+import { isOutOfContact, type Snapshot } from '#engine/snapshot';
 import type { Fleet } from '../fleet.js';
 import { judgeCordon, memberSnapshot } from '../member-budgets.js';
 import { isCordoned } from '../taints.js';
-import type { Situation, ClusterStanding } from './progress.js';
+import type { Situation, ClusterStanding } from './situation.js';
 
 export const CUT_OFF =
   'no member of the fleet can be reached, so the hub itself may be cut off; mend that, or use force';
@@ -16,12 +16,15 @@ export const CUT_OFF =
 /** A failed cluster stays cordoned. A rolling upgrade that went on past each failure could cordon the whole fleet. */
 function haltsUpgrade({ fleet, spec }: Situation, { progress, blockers }: ClusterStanding): boolean {
   const leftOut = progress.phase === 'Failed' && isCordoned(fleet.members.get(progress.name));
-  return spec.holdUntilUncordoned === true && leftOut && !blockers.some(({ code }) => code === 'MemberUnreachable');
+  // A member that is lost was out before the upgrade came to it. One that ran out of time may only have seemed so.
+  const codes = blockers.map(({ code }) => code);
+  const isLost = codes.includes('MemberUnreachable') && !codes.includes('TimedOut');
+  return spec.holdUntilUncordoned === true && leftOut && !isLost;
 }
 
-/** Each dead member is out already and gives up its turn, so a hub that is cut off would go through the whole fleet. */
+/** A hub that hears from no member can confirm nothing, so it would only leave one cluster after another cordoned. */
 export function seesNoMember(fleet: Fleet, nowMs: number): boolean {
-  for (const { name } of fleet.members.values()) if (!isDead(fleet.healthOf(name, nowMs))) return false;
+  for (const { name } of fleet.members.values()) if (!isOutOfContact(fleet.healthOf(name, nowMs))) return false;
   return true;
 }
 
@@ -63,7 +66,7 @@ export function giveTurns(situation: Situation, standings: readonly ClusterStand
     // A cordon that is reserved may land at any moment, so it keeps its turn until that is settled.
     if (target && !trial.ledger.reservations?.some(({ slot }) => slot === cluster)) {
       if (!mayStart) return stands('Pending');
-      const { refusal } = judgeCordon(fleet, trial, target, nowMs);
+      const { refusal } = judgeCordon(fleet, trial, target, nowMs, situation.drain.metadata.creationTimestamp);
       if (refusal && !spec.force)
         return stands(spec.cordonOnly ? 'Failed' : 'Pending', {
           cluster,
@@ -73,7 +76,7 @@ export function giveTurns(situation: Situation, standings: readonly ClusterStand
       trial = supposeEvicted(trial, target, nowMs);
     }
     free--;
-    const message = situation.refusedCordons?.get(cluster);
+    const message = situation.observed?.refusedCordons.get(cluster);
     return message ? stands('Cordoning', { cluster, code: 'WriteRefused', message }) : stands('Cordoning');
   };
 

@@ -4,7 +4,7 @@ import type { FleetPodDisruptionBudget } from '#api/kinds/pod-budget';
 import { keyOf } from '#api/object';
 import type { BudgetRow } from '#api/overview';
 import { idOf, isEnforced } from '#engine/budgets';
-import type { Outlook } from '#engine/outlook';
+import { byTightness, type Outlook } from '#engine/outlook';
 import type { Fleet } from '../fleet.js';
 import type { PlacementSurvey } from './placement.js';
 
@@ -14,7 +14,7 @@ export function placementBudgetRows(fleet: Fleet, surveys: ReadonlyMap<string, P
   for (const [key, { outlooks }] of surveys) {
     for (const [id, outlook] of outlooks) {
       const known = found.get(id);
-      const tighter = !known || (outlook.allowed - known.outlook.allowed || (key < known.tightest ? -1 : 1)) < 0;
+      const tighter = !known || (byTightness(outlook, known.outlook) || (key < known.tightest ? -1 : 1)) < 0;
       found.set(id, { ...(tighter ? { tightest: key, outlook } : known), placements: (known?.placements ?? 0) + 1 });
     }
   }

@@ -3,15 +3,18 @@ import type { Blocker } from '#api/kinds/drain';
 import type { Answer, Clearance, ClusterColumn, Mark, Reason } from '#api/overview';
 import { compareText, countOf } from '#api/words';
 import { recover } from '#engine/recovery';
-import { isDead, type Snapshot } from '#engine/snapshot';
+import { isOutOfContact, type Snapshot } from '#engine/snapshot';
 import { currentSnapshot } from '../assess.js';
-import { CLEANUP_GRACE_MS, cleanupBlocker, orphanBlocker } from '../drain/progress.js';
-import { prospectOf, residentsOf, type Resident } from '../drain/stance.js';
+import { cleanupBlocker, cleanupDueAtMs, unlistedBlocker, workBlocker, workDueAtMs } from '../drain/cleanup.js';
+import { prospectOf } from '../drain/last-copy.js';
+import { orphanBlocker } from '../drain/refusals.js';
+import { residentsOf, type Resident } from '../drain/stance.js';
 import { CUT_OFF, seesNoMember } from '../drain/turns.js';
 import type { Fleet } from '../fleet.js';
 import { judgeCordon, memberSnapshot } from '../member-budgets.js';
 import { zoneOf } from '../member.js';
 import { isCordoned } from '../taints.js';
+import type { WorkList } from '../work.js';
 
 const WORST_FIRST: readonly Mark[] = ['pinned', 'held', 'free', 'leaving'];
 
@@ -24,11 +27,11 @@ function held({ placement, code, message }: Omit<Blocker, 'cluster'>): Reason {
 
 export function reasonOfCopy(fleet: Fleet, snapshot: Snapshot, resident: Resident, nowMs: number): Timed {
   const { binding, stance } = resident;
-  const { placement, slot, deletion } = binding;
-  const overdueAtMs = deletion && deletion.sinceMs + CLEANUP_GRACE_MS;
-  if (overdueAtMs !== undefined && nowMs >= overdueAtMs) return held(cleanupBlocker(resident));
+  const { placement, slot } = binding;
+  const overdueAtMs = cleanupDueAtMs(binding);
+  if (overdueAtMs !== undefined && nowMs >= overdueAtMs) return held(cleanupBlocker(binding));
   if (placement === undefined) return held(orphanBlocker(binding));
-  if (stance.is === 'pinned') return { placement, mark: 'pinned', code: 'Pinned', message: stance.why };
+  if (stance.is === 'pinned') return { placement, mark: 'pinned', code: stance.code, message: stance.why };
 
   const { granted, ask, explanation, recheckAtMs = overdueAtMs } = prospectOf(fleet, snapshot, { slot }, nowMs);
   const { code } = explanation;
@@ -58,7 +61,7 @@ function reasonOfHost(fleet: Fleet, cluster: string, nowMs: number): Reason | un
     const message = `${cluster} is no member of the fleet, so it cannot be cordoned; evict its copies one by one`;
     return held({ code: 'ClusterNotFound', message });
   }
-  if (!isDead(fleet.healthOf(cluster, nowMs))) return undefined;
+  if (!isOutOfContact(fleet.healthOf(cluster, nowMs))) return undefined;
   const bindings = fleet.bindings.by('cluster', cluster);
   const stuck = bindings.filter(({ hasFinalizers }) => hasFinalizers).length;
   const message = `${cluster} cannot be reached, so ${countOf(stuck, 'binding')} can be deleted but not cleaned up until it comes back or is removed from the fleet`;
@@ -107,4 +110,17 @@ export function* clearanceOf(
     .map(({ recheckAtMs, ...reason }) => reason)
     .sort((a, b) => rank(a) - rank(b) || compareText(a.placement ?? '', b.placement ?? ''));
   return { ...columnOf(fleet, cluster, new Set(reasons.map(({ mark }) => mark)), nowMs), reasons };
+}
+
+/** A cluster that has no bindings is drained only if it has no Works either. */
+export function withWorks(drained: Clearance, listed: WorkList, nowMs: number): Clearance {
+  const reasons =
+    'problem' in listed
+      ? [held(unlistedBlocker(drained.id, listed.problem))]
+      : listed.works.map((work): Reason => ({
+          ...held(workBlocker(drained.id, work)),
+          mark: nowMs < workDueAtMs(work) ? 'leaving' : 'held',
+        }));
+  const answer = WORST_FIRST.find((mark) => reasons.some((reason) => reason.mark === mark));
+  return answer ? { ...drained, answer, reasons } : drained;
 }

@@ -3,6 +3,7 @@ import { clip } from '#api/words';
 import { idOf, isEnforced } from '#engine/budgets';
 import { judge, MAX_LISTED } from '#engine/judge';
 import { reserve, withdraw } from '#engine/ledger';
+import { withCommonOpening } from '#engine/rules/common-opening';
 import { timeOf, type Reading } from '#engine/rules/rule';
 import type { Budget, Snapshot } from '#engine/snapshot';
 import { MAX_HOLDS, restsUntilMs, withHold } from './holds.js';
@@ -45,7 +46,12 @@ export function admit(
   const telling = Math.max(0, refusing);
   const budgets = answers.flatMap(({ explanation }) => explanation.budgets ?? []).slice(0, MAX_LISTED);
   const warnings = answers.flatMap(({ explanation }) => explanation.warnings ?? []).slice(0, MAX_LISTED);
-  const { code = 'NoBudget', message = '' } = answers[telling]?.explanation ?? {};
+  const { code = 'NoBudget', message: told = '' } = answers[telling]?.explanation ?? {};
+  const enforced = states.map(({ budget }) => budget).filter(isEnforced);
+  const { message } =
+    code === 'OutsideWindow'
+      ? withCommonOpening({ code, message: told }, pod.name, enforced, nowMs)
+      : { message: told };
   const allowed = refusing < 0;
   return {
     allowed,

@@ -13,13 +13,15 @@ function copyOf(slot: string, { name, uid, state, sinceMs }: PodFacts, nowMs: nu
     state === 'Ready'
       ? { servingSinceMs: sinceMs }
       : { trouble: state === 'Pending' ? 'pending' : 'not Ready', failedAtMs: sinceMs + FAILED_AFTER_MS };
+  // A pod on a dead node never finishes leaving, and must not keep a health gate closed for ever.
+  const dead = state === 'Leaving' && nowMs - sinceMs > FAILED_AFTER_MS;
   return {
     name,
     uid,
     version: '',
     slot,
-    // A pod on a dead node never finishes leaving, and must not keep a health gate closed for ever.
-    host: state === 'Leaving' && nowMs - sinceMs > FAILED_AFTER_MS ? 'Silent' : 'Healthy',
+    host: dead ? 'Silent' : 'Healthy',
+    dead,
     leaving: state === 'Leaving',
     placed: true,
     wanted: true,

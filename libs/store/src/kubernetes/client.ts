@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
 import type { Access, Credentials } from './credentials.js';
+import { requireUndiscovered } from './discovery.js';
 import { networkFailure, refusal } from './failures.js';
 import { Slots } from './slots.js';
 
@@ -19,6 +20,8 @@ export interface Call {
   method: Method;
   path: string;
   body?: unknown;
+  /** Default: JSON. */
+  accept?: string;
   /** Named in the error if its CRD is missing. */
   kind?: Kind;
   signal?: AbortSignal;
@@ -95,7 +98,12 @@ export class Client {
       } else if (statusCode === 401 && !renewed && (await this.credentials.replace(access))) {
         renewed = true;
       } else {
-        throw refusal(access.server.origin, statusCode, reply.body, call.kind);
+        const error = refusal(access.server.origin, statusCode, reply.body, call.kind);
+        if (error.reason === 'NotInstalled' && call.kind)
+          await requireUndiscovered(call.kind, access.server.origin, (path) =>
+            this.json({ method: 'GET', path, signal: call.signal }),
+          );
+        throw error;
       }
     }
   }
@@ -108,7 +116,7 @@ export class Client {
       if (this.closed) throw closedError();
       if (timeoutMs <= 0) throw late();
       const payload = call.body === undefined ? undefined : JSON.stringify(call.body);
-      const headers = { ...access.headers, accept: 'application/json', 'user-agent': 'unmoor' };
+      const headers = { ...access.headers, accept: call.accept ?? 'application/json', 'user-agent': 'unmoor' };
       if (payload !== undefined) {
         const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
         Object.assign(headers, { 'content-type': type, 'content-length': Buffer.byteLength(payload) });

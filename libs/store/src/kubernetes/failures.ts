@@ -40,7 +40,7 @@ export function refusal(server: string, code: number, body: unknown, kind?: Kind
   const status = isRecord(body) && body.kind === 'Status' ? body : {};
   const said = typeof status.message === 'string' ? clip(status.message, MAX_MESSAGE_LENGTH) : `HTTP ${code}`;
   if (code === 404) {
-    // Only an answer that names the object proves that it is absent.
+    // Only an answer that names the object proves that it is absent. That a whole kind is, discovery must confirm.
     if (isRecord(status.details) && status.details.name) return new ApiError('NotFound', said);
     return kind ? notInstalled(kind) : new ApiError('NotInstalled', `the API server at ${server} has no such API`);
   }

@@ -17,6 +17,8 @@ export interface Timeouts extends WatchTimeouts {
   credentialsMs: number;
 }
 
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+
 const TIMEOUTS: Timeouts = { requestMs: 30_000, credentialsMs: 60_000, watchSeconds: 30, watchGraceMs: 5000 };
 
 /** Reads the configuration but sends nothing, so a hub can start while its API server is down. */
@@ -53,14 +55,15 @@ export class KubernetesStore implements Store {
   }
 
   async list<T extends Manifest>(kind: Kind<T>, options: ListOptions = {}): Promise<Page<T>> {
-    const { namespace, selector, limit, next } = options;
+    const { namespace, selector, limit, next, metadataOnly } = options;
     const query = new URLSearchParams({
       ...(selector && { labelSelector: formatSelector(selector) }),
       ...(limit && { limit: String(limit) }),
       ...(next && { continue: next }),
     });
     const path = `${collectionPath(kind, namespace)}?${query.toString()}`;
-    const { items, metadata } = (await this.client.json({ method: 'GET', path, kind })) as {
+    const accept = metadataOnly ? METADATA_LIST : undefined;
+    const { items, metadata } = (await this.client.json({ method: 'GET', path, kind, accept })) as {
       items: unknown[] | null;
       metadata: { resourceVersion: string; continue?: string };
     };
