@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { COMMAND, fleet, pinned, STRICT, useDrainCli } from './support/drain-cli.js';
 import { eventually } from './support/eventually.js';
-import { clusterNames, drain } from './support/objects.js';
+import { agentStatus, binding, clusterNames, drain, member, STARTING } from './support/objects.js';
 import { said } from './support/said.js';
 import { terminalIn } from './support/terminal.js';
 
@@ -112,4 +112,75 @@ test('a drain that is cancelled while its command runs leaves the cordon', async
   const cancel = `"${process.execPath}" -e 'fetch("${hub().url}/api/v1/drains/v2", { method: "DELETE" })'`;
   const { code } = await run('drain', 'c1', '--name', 'v2', '--exec', cancel);
   expect([code, await cordoned()]).toEqual([3, ['c1']]);
+});
+
+test('an uncordon while the command runs, by hand or by a second drain, does not end the turn', async () => {
+  await put(fleet(4));
+  const hold = cli.write('work/hold-c1', '');
+  const first = start(['drain', 'c1', 'c2', '--name', 'v2', '--exec', COMMAND]);
+  await eventually(() => expect(first.seen.stderr).toContain('[c1] begun'));
+  const second = start(['drain', 'c1', '--name', 'other', '--exec', 'true']);
+  await eventually(() => expect(second.seen.stderr).toContain('left cordoned, since drain v2 is still running'));
+
+  await run('uncordon', 'c1');
+  await eventually(() => expect(first.seen.stderr).toContain('c1: uncordoned, and waiting for its command to end'));
+  await eventually(() => expect(second.seen.stderr).toContain('waiting for the command of drain v2 to end'));
+  expect([await cordoned(), ran()]).toEqual([[], []]);
+  rmSync(hold);
+  expect([(await first.ended).code, (await second.ended).code, ran()]).toEqual([0, 0, ['c1', 'c2']]);
+});
+
+test('an earlier cordon is named with its reason, and --keep-cordons keeps it once its command has run', async () => {
+  await put(fleet(5));
+  await run('cordon', 'c1', '--reason', 'bad disks');
+  const named = /c1 was already cordoned by drain cordon-\S+ at \S+, with the reason "bad disks"\. /;
+  expect((await run('plan', 'c1', 'c2', '--hold')).stdout).toMatch(
+    new RegExp(`${named.source}Its turn ends by lifting that cordon`),
+  );
+  expect(await run('drain', 'c1', 'c2', '--exec', COMMAND, '--keep-cordons')).toMatchObject({
+    code: 0,
+    stdout: said(/c1 kept cordoned/),
+    stderr: said(new RegExp(`${named.source}That cordon is kept`)),
+  });
+  expect([ran(), await cordoned()]).toEqual([['c1', 'c2'], ['c1']]);
+  expect(await run('drain', 'c1', '--exec', 'true')).toMatchObject({
+    code: 0,
+    stderr: said(/--keep-cordons keeps it/),
+  });
+  expect(await cordoned()).toEqual([]);
+});
+
+test('a command that breaks its cluster pauses the upgrade, which exits with 3 and can be resumed', async () => {
+  await put(fleet(4));
+  const hold = cli.write('work/hold-c1', '');
+  const upgrading = start(['drain', 'c1', 'c2', '--name', 'v2', '--timeout', '3s', '--exec', COMMAND]);
+  await eventually(() => expect(upgrading.seen.stderr).toContain('[c1] begun'));
+  const { body: c1 } = await hub().rest('GET', 'clusters/c1');
+  await put({ ...c1, status: agentStatus({ joined: 'False' }) });
+  rmSync(hold);
+  expect(await upgrading.ended).toMatchObject({
+    code: 3,
+    stdout: said(/c1: TimedOut: c1 is not back in service 3s after its uncordon.*report that it is healthy.*Paused/s),
+    stderr: said(/drain --name v2 --resume --exec/),
+  });
+  expect(ran()).toEqual(['c1']);
+  await put(member('c1'));
+  expect((await run('drain', '--name', 'v2', '--resume', '--timeout', '1m', '--exec', COMMAND)).code).toBe(0);
+  expect(ran()).toEqual(['c1', 'c2']);
+});
+
+test('plan, drain, doctor and status say what is left short', async () => {
+  await put(fleet(3));
+  const short = /web has 2 of 3 clusters available \(1 is missing\); no cluster can take it: .*cordoned/;
+  expect(await run('plan', 'c1')).toMatchObject({
+    code: 0,
+    stdout: said(new RegExp(`${short.source}.*Would leave web short`, 's')),
+  });
+  expect(await run('drain', 'c1')).toMatchObject({
+    code: 0,
+    stdout: said(new RegExp(`Left short\n.*${short.source}.*1 placement left short`, 's')),
+  });
+  expect((await run('doctor')).stdout).toMatch(new RegExp(`PlacementShort +web +${short.source}`));
+  await put(binding('web', 'c1', { conditions: STARTING }));
+  expect((await run('status', 'web')).stdout).toMatch(/2 of 3 copies available; only the copy on c1 may go now/);
 });

@@ -10,6 +10,7 @@ import { isCordoned } from '#fleet/taints';
 import { connectRest } from '../../apps/cli/src/connection/rest-hub.js';
 import { useCli, type RunOptions, type ServedHub } from './cli.js';
 import { eventually } from './eventually.js';
+import { startHeartbeats } from './heartbeats.js';
 import {
   binding,
   budget,
@@ -45,6 +46,7 @@ export function useDrainCli() {
   const kubernetes = MODE === 'kubernetes' ? useStore() : undefined;
   let hub: ServedHub;
   let standIn: StandIn | undefined;
+  let heartbeats: { stop(): Promise<void> } | undefined;
   let watching: AbortController;
 
   async function serve(port = '0') {
@@ -63,7 +65,7 @@ export function useDrainCli() {
 
   afterEach(async () => {
     watching.abort();
-    await standIn?.stop();
+    await Promise.all([standIn?.stop(), heartbeats?.stop()]);
     await hub.kill('SIGKILL');
     rmSync(join(cli.home, 'work'), { recursive: true });
   });
@@ -80,7 +82,7 @@ export function useDrainCli() {
     (await items('clusters')).filter(({ spec }) => isCordoned(spec)).map(({ metadata }) => metadata.name);
 
   async function put(...objects: object[]) {
-    await standIn?.stop();
+    await Promise.all([standIn?.stop(), heartbeats?.stop()]);
     if (!kubernetes) {
       await hub.apply(...objects);
       return;
@@ -88,6 +90,12 @@ export function useDrainCli() {
     await kubernetes.put(...objects);
     standIn = new StandIn({ store: kubernetes.store, runtime, delayMs: 40 });
     standIn.start();
+    // On a Kubernetes hub, a cluster is back in service only once it has reported again.
+    const { items: members } = await kubernetes.store.list(MEMBER);
+    heartbeats = await startHeartbeats(
+      kubernetes.store,
+      members.map(({ metadata }) => metadata.name),
+    );
   }
 
   const upgrade = (...flags: string[]) =>

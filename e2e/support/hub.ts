@@ -1,5 +1,4 @@
 // The real controllers, in this process, on the test's store.
-import { setTimeout as delay } from 'node:timers/promises';
 import { afterEach } from '@jest/globals';
 import { isFinished } from '#api/codes';
 import { DRAIN, EVICTION } from '#api/kind';
@@ -8,9 +7,10 @@ import { Controllers } from '#controllers/controllers';
 import { httpProber } from '#controllers/gates/http-prober';
 import { realRuntime } from '#controllers/runtime';
 import { StandIn } from '#controllers/stand-in';
-import { kindsIn, MEMBER, PLACEMENT_LABEL } from '#fleet/kinds';
+import { kindsIn, PLACEMENT_LABEL } from '#fleet/kinds';
 import { listAll } from '#store/port';
 import { eventually } from './eventually.js';
+import { startHeartbeats } from './heartbeats.js';
 import { agentStatus, binding, eviction, member, placement } from './objects.js';
 import { useStore } from './stores.js';
 
@@ -84,21 +84,8 @@ export function useHub(storeOptions = {}) {
       standIn.start();
     },
 
-    /** Makes the members report five times a second, with a period of one second. Gives a function that stops one. */
     async heartbeats(...names: string[]) {
-      const reporting = new Set(names);
-      for (const name of names) await fixture.store.patch(MEMBER, { name }, { spec: { heartbeatPeriodSeconds: 1 } });
-      let [stopped, beats] = [false, 0];
-      const beating = (async () => {
-        while (!stopped) {
-          // A heartbeat is kept to the second, so each is made to differ from the one before.
-          const status = agentStatus({ heartbeatMs: Date.now() - (++beats % 2) * 2000 });
-          await Promise.all([...reporting].map((name) => fixture.store.patch(MEMBER, { name }, { status }, 'status')));
-          await delay(200);
-        }
-      })();
-      running.add({ stop: () => ((stopped = true), beating) });
-      return (name: string) => void reporting.delete(name);
+      running.add(await startHeartbeats(fixture.store, names));
     },
 
     /** The eviction's status once it is as `wanted`: a phase, a code or a test. Finished, if not given. */

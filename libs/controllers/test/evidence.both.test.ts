@@ -300,7 +300,7 @@ test("the stand-in writes only states that were recorded, and a silent member's 
     external('staged', pickN(1)),
   );
   const written: any[] = [];
-  const { stop } = await witness(hub.store, BINDING, (_all, now) => void (now && written.push(now)));
+  const { stop } = await witness(hub.store, BINDING, (_all, now) => now && written.push(now));
   hub.simulate();
   await hub.store.delete(BINDING, { name: 'web-c2' });
   await eventually(async () =>

@@ -9,7 +9,11 @@ import {
   agentStatus,
   binding,
   budget,
+  carrier,
   clusterNames,
+  drain,
+  external,
+  updateRun,
   eviction,
   kubeFleetBudget,
   member,
@@ -82,6 +86,36 @@ describe.each([
     await hub.put(binding('web', 'c3', { conditions: STARTING }));
     expect(await hub.ask('web', 'c1')).toMatchObject({ code: 'BudgetExhausted' });
   });
+});
+
+test.each<[string, () => Promise<unknown>, string]>([
+  [
+    'a copy placed inside its namespace',
+    () => hub.put(placement('team/api', pickN(1)), binding('team/api', 'c1')),
+    'NamespaceInUse',
+  ],
+  [
+    'its strategy made External, and a run started',
+    () => hub.put(external('web', pickN(3)), updateRun('web', 'Run')),
+    'UpdateRunActive',
+  ],
+])('with the watches held back, %s just before an eviction is seen', async (_change, change, code) => {
+  await hub.put(placed('web', pickN(3), THREE), carrier('web', 'team', pickN(3)));
+  await hub.start({ store });
+  proxy.holdWatches(allButEvictions);
+  await change();
+  expect(await hub.evict('web', 'c1')).toMatchObject({ phase: 'Blocked', code });
+});
+
+test('a drain keeps a placement that was labelled to be kept, though its watch has not shown that yet', async () => {
+  await hub.put(placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 0 }));
+  await hub.start({ store });
+  await hub.put(drain('d', { clusterNames: ['c1'], keep: { placementSelector: { matchLabels: { keep: 'yes' } } } }));
+  await hub.drainStatus('d', ({ blockers }) => blockers?.length === 1);
+  proxy.holdWatches(({ path }) => path.includes('/clusterresourceplacements?'));
+  await hub.put(placement('web', pickN(3), { keep: 'yes' }), budget('web', { maxUnavailable: 1 }));
+  expect((await hub.drainStatus('d', 'Drained')).clusters).toMatchObject([{ kept: 1, evicted: 0 }]);
+  expect(await hub.clustersOf('web')).toEqual(THREE);
 });
 
 test.each(['silenceWatches', 'expireWatches', 'cutWatches'])(

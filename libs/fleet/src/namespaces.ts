@@ -7,23 +7,21 @@ import type { PlacementFacts } from './placement.js';
 
 type CopyRef = Pick<BindingFacts, 'uid' | 'slot'>;
 
-function isReserved(fleet: Fleet, { uid }: CopyRef, placement: PlacementFacts): boolean {
-  return fleet.ledgers.get(placement.uid)?.spec.reservations?.some(({ copy }) => copy.uid === uid) ?? false;
+function isReserved(fleet: Fleet, { uid, placement = '' }: BindingFacts): boolean {
+  const ledger = fleet.ledgers.get(fleet.placements.get(placement)?.uid ?? '');
+  return ledger?.spec.reservations?.some(({ copy }) => copy.uid === uid) ?? false;
 }
 
-/** The copies that are known to hold the namespace on the cluster, and are not on their way out. */
+/** The copies on the cluster of the placements that are known to carry the namespace. */
 function carriersOn(fleet: Fleet, cluster: string, namespace: string): BindingFacts[] {
-  return fleet.bindings.by('cluster', cluster).filter((binding) => {
-    const placement = fleet.placements.get(binding.placement ?? '');
-    if (!placement?.carries?.names.includes(namespace) || placement.deleting) return false;
-    // One that is not available may have failed to take its share in the namespace, because another owns it.
-    return (
-      binding.wanted &&
-      !binding.leaving &&
-      binding.servingSinceMs !== undefined &&
-      !isReserved(fleet, binding, placement)
-    );
-  });
+  return fleet.bindings
+    .by('cluster', cluster)
+    .filter(({ placement = '' }) => fleet.placements.get(placement)?.carries?.names.includes(namespace));
+}
+
+/** A carrier that is not available may have failed to take its share in the namespace, because another owns it. */
+function keepsNamespace(fleet: Fleet, { wanted, leaving, servingSinceMs, placement = '' }: BindingFacts): boolean {
+  return wanted && !leaving && servingSinceMs !== undefined && !fleet.placements.get(placement)?.deleting;
 }
 
 export interface NamespaceUse {
@@ -49,7 +47,13 @@ export function namespaceUseOf(
     .filter(({ leaving, placed, wanted }) => !leaving && (placed || wanted));
   const others = new Map<string | undefined, BindingFacts>();
   for (const namespace of new Set(inside.map((binding) => binding.namespace ?? ''))) {
-    const other = carriersOn(fleet, slot, namespace).find((carrier) => carrier.uid !== uid);
+    // Of two carriers that are granted at once, the first by name must win, or each would give way for ever. It may
+    // overlook the other's reservation, since its round fences the other's delete.
+    const goesFirst = (other: BindingFacts): boolean =>
+      (other.placement ?? '') < placement.key && isReserved(fleet, other);
+    const other = carriersOn(fleet, slot, namespace).find(
+      (each) => each.uid !== uid && keepsNamespace(fleet, each) && !goesFirst(each),
+    );
     if (other) others.set(namespace, other);
   }
   return {
@@ -61,14 +65,17 @@ export function namespaceUseOf(
 /** Whether there is evidence that the cluster has the placement's namespace. A cluster-scoped placement needs none. */
 export function hasNamespaceFor(fleet: Fleet, { key }: PlacementFacts, cluster: string): boolean {
   const { namespace } = refOf(key);
-  if (namespace === undefined || carriersOn(fleet, cluster, namespace).length > 0) return true;
+  if (namespace === undefined) return true;
+  const carriers = carriersOn(fleet, cluster, namespace);
+  if (carriers.some((carrier) => keepsNamespace(fleet, carrier) && !isReserved(fleet, carrier))) return true;
   // What the member or a neighbour last reported is about to be untrue if a carrier is being removed.
-  const isCarrier = ({ placement = '' }: BindingFacts): boolean =>
-    fleet.placements.get(placement)?.carries?.names.includes(namespace) ?? false;
-  const here = fleet.bindings.by('cluster', cluster);
-  if (here.some((binding) => isCarrier(binding) && (binding.leaving || !binding.wanted))) return false;
-  const reported = fleet.members.get(cluster)?.namespaces?.includes(namespace);
-  return reported ?? here.some((binding) => binding.namespace === namespace && binding.servingSinceMs !== undefined);
+  if (carriers.some((carrier) => carrier.leaving || !carrier.wanted || isReserved(fleet, carrier))) return false;
+  const isServedIn = (binding: BindingFacts): boolean =>
+    binding.namespace === namespace && binding.servingSinceMs !== undefined;
+  return (
+    fleet.members.get(cluster)?.namespaces?.includes(namespace) ??
+    fleet.bindings.by('namespacedOn', cluster).some(isServedIn)
+  );
 }
 
 /** For a forecast: whether a copy there would fail to start. A namespace that no placement carries is taken to be there. */

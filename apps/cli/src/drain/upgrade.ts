@@ -88,29 +88,25 @@ export class Upgrade {
       return;
     }
     if (!success && (!willRun || !(await this.run(drain, cluster)))) return;
-    if (keepsCordon((this.latest ?? drain).spec, turn)) return progress.mark(cluster, 'its earlier cordon is kept');
-    if (success && success !== `${cluster}@${member.metadata.generation}`) {
+    const isKept = keepsCordon((this.latest ?? drain).spec, turn);
+    if (!isKept && success && success !== `${cluster}@${member.metadata.generation}`) {
       throw new Error(
         'it has changed since its command succeeded, so this cordon may be a new one; uncordon it yourself',
       );
     }
+    progress.mark(cluster, isKept ? 'its earlier cordon is kept' : await this.uncordon(cluster));
+  }
 
-    const drains =
-      (await unless(
-        persistently(() => everyOf(hub, [DRAIN])),
-        'Forbidden',
-      )) ?? [];
-    const other = drains.find((each) => clustersRunningCommand(each).includes(cluster));
-    if (other)
-      return progress.mark(
-        cluster,
-        `left cordoned, since drain ${other.metadata.name} is still running its command for it`,
-      );
-    await unless(
-      persistently(() => hub.uncordon(cluster)),
-      'NotFound',
+  /** Says what was done. Of several drains that have a cluster out, the last to end its command lifts the cordon. */
+  private async uncordon(cluster: string): Promise<string> {
+    const listing = persistently(() => everyOf(this.hub, [DRAIN]));
+    const other = (await unless(listing, 'Forbidden'))?.find((drain) =>
+      clustersRunningCommand(drain).includes(cluster),
     );
-    progress.mark(cluster, 'uncordoned; waiting until it is back in service');
+    if (other) return `left cordoned, since drain ${other.metadata.name} is still running its command for it`;
+    const uncordoning = persistently(() => this.hub.uncordon(cluster));
+    await unless(uncordoning, 'NotFound');
+    return 'uncordoned; waiting until it is back in service';
   }
 
   /** Says whether the drain is still this run's. */

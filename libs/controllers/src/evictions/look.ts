@@ -116,7 +116,7 @@ async function passBarrier(
     if (passed && view.unreadableOf(kinds.binding) === undefined) return;
     const selector = { matchLabels: { [PLACEMENT_LABEL]: ref.name } };
     // A name too long for a label's value can have no bindings.
-    const request =
+    const request: Stored<Binding>[] | Promise<Stored<Binding>[]> =
       ref.name.length > LABEL_VALUE.maxLength
         ? []
         : listAll(store, kinds.binding, { namespace: ref.namespace, selector });
