@@ -18,7 +18,7 @@ import {
 } from '#fleet/kinds';
 import { wouldLackNamespace } from '#fleet/namespaces';
 import type { PlacementFacts } from '#fleet/placement';
-import { pickClusters } from '#fleet/scheduler/picks';
+import { pickClusters, unscheduledOn } from '#fleet/scheduler/picks';
 import { allOf, nonce } from './runtime.js';
 import { cleanUpWorks, leaveWork, WORK_CLEANUP } from './stand-in-works.js';
 import { View, type ViewOptions } from './view/view.js';
@@ -97,6 +97,15 @@ export class StandIn {
     const { store, runtime } = this.options;
     const { name, namespace } = refOf(key);
     const kind = kindsIn(namespace).binding;
+    const unscheduled = unscheduledOn(this.view.fleet, key, cluster);
+    if (unscheduled) {
+      const spec = { state: external && !unscheduled.placed ? 'Scheduled' : 'Bound' };
+      await this.view.keep(
+        kind,
+        store.patch(kind, unscheduled, { metadata: { labels: { [SIMULATED]: 'true' } }, spec }),
+      );
+      return;
+    }
     const metadata = {
       name: `${`${name}-${cluster}`.slice(0, 240).replace(/[.-]+$/, '')}-${nonce(runtime).slice(-6)}`,
       namespace,

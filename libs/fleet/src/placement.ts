@@ -21,8 +21,6 @@ export interface PlacementFacts {
   readonly preferences?: readonly Preference[];
   /** Only for PickN. Never empty. */
   readonly spreadConstraints?: readonly SpreadConstraint[];
-  /** It has topology spread constraints. */
-  readonly spreads: boolean;
   /** The paths of the fields under `spec.policy` that unmoor does not know. */
   readonly unknownPolicyFields: readonly string[];
   /** The path of a policy field that cannot be read. Affinity and spread are then left unset, and nothing is picked. */
@@ -54,7 +52,6 @@ export function readPlacement(placement: Stored<Placement>): PlacementFacts {
     expected: policy === 'PickN' ? numberOfClusters : named?.length,
     clusterNames: named,
     tolerations,
-    spreads: Boolean(spec.policy?.topologySpreadConstraints?.length),
     terms: affinity?.clusterAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.clusterSelectorTerms,
     preferences: forPickN(affinity?.clusterAffinity?.preferredDuringSchedulingIgnoredDuringExecution),
     spreadConstraints: forPickN(topologySpreadConstraints),

@@ -1,7 +1,6 @@
 // What the recorded picks of e2e/scheduler-picks.test.ts cannot show: messages, unknown fields and bad input.
 import { describe, expect, test } from '@jest/globals';
 import { canTake, suits } from '#fleet/scheduler/filters';
-import { affectsScheduling, readsMemberStatus } from '#fleet/scheduler/member-status';
 import { pickClusters } from '#fleet/scheduler/picks';
 import { parseQuantity } from '#fleet/scheduler/quantity';
 import { candidatesFor } from '#fleet/scheduler/spares';
@@ -258,39 +257,11 @@ describe('why there is no spare', () => {
 
 describe("a member's status", () => {
   const factsOf = (status: object) => fleetOf(reporting('a', status)).members.get('a')!;
-  const cpu = (amount: string, observationTime = ago(0)) => ({
-    resourceUsage: { available: { cpu: amount }, observationTime },
-  });
 
   test('lists namespaces only if its agent collects them', () => {
     expect(factsOf(collecting('b', 'a')).namespaces).toEqual(['a', 'b']);
     expect(factsOf({ conditions: collecting().conditions }).namespaces).toEqual([]);
     expect(factsOf({ namespaces: { a: '' } }).namespaces).toBeUndefined();
-  });
-
-  test.each<[string, object, object, boolean]>([
-    [
-      'a later report of the same',
-      { ...nodes('3', ago(60)), ...cpu('2', ago(60)) },
-      { ...nodes('3'), ...cpu('2') },
-      false,
-    ],
-    ['namespaces in another order', collecting('a', 'b'), collecting('b', 'a'), false],
-    ['another property value', nodes('3'), nodes('4'), true],
-    ['other resource usage', cpu('2'), cpu('1'), true],
-    ['a new namespace', collecting('a'), collecting('a', 'b'), true],
-    ['starting to collect namespaces', {}, collecting(), true],
-  ])('%s', (_name, old, next, affects) => {
-    expect(affectsScheduling(factsOf(old), factsOf(next))).toBe(affects);
-  });
-
-  test.each<[string, string, object, boolean]>([
-    ['labels and spread', 'web', { ...requiring(labelled({ a: 'b' })), ...spreading() }, false],
-    ['a property selector', 'web', requiring(where('nodes', 'Ge', '1')), true],
-    ['a property sorter', 'web', preferring(1, sortedBy('nodes')), true],
-    ['a namespace', 'shop/web', {}, true],
-  ])('and whether a placement with %s reads it', (_name, key, policy, reads) => {
-    expect(readsMemberStatus(fleetOf(placement(key, pickN(1, policy))).placements.get(key)!)).toBe(reads);
   });
 });
 

@@ -21,6 +21,7 @@ export function assumptionsOf(fleet: Fleet, spec: DrainSpec, clusters: readonly 
   const named = (test: (placement: PlacementFacts) => boolean): string =>
     listOf(placements.filter(test).map(({ key }) => key));
   const external = named((placement) => placement.external);
+  const unknown = named(({ unknownPolicyFields }) => unknownPolicyFields.length > 0);
   const silent = listOf(clusters.filter((name) => fleet.healthOf(name, nowMs) === 'Silent'));
   return [
     "KubeFleet's scheduler replaces each PickN copy by its default rules, on the clusters' present labels and properties.",
@@ -31,6 +32,7 @@ export function assumptionsOf(fleet: Fleet, spec: DrainSpec, clusters: readonly 
     ...(external
       ? [`Nobody starts a staged update run, so no new copy is delivered for ${external}, whose strategy is External.`]
       : []),
+    ...(unknown ? [`Not checked: the policy fields of ${unknown} that unmoor does not know.`] : []),
     ...(silent && fleet.mode === 'kubernetes'
       ? [
           `A silent member is dead unless most are silent: ${silent}. A drain first watches it miss two more heartbeats.`,

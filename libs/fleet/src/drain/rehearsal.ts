@@ -13,7 +13,7 @@ import { keyOf, refOf } from '#api/object';
 import { memberSnapshot } from '../member-budgets.js';
 import { wouldLackNamespace } from '../namespaces.js';
 import { MEMBER_LEDGER } from '../outages.js';
-import { pickClusters } from '../scheduler/picks.js';
+import { pickClusters, unscheduledOn } from '../scheduler/picks.js';
 import { withCordon } from '../taints.js';
 import { prospectOf } from './last-copy.js';
 
@@ -75,7 +75,14 @@ export class Rehearsal {
     const placement = fleet.placements.get(key);
     const picks = placement ? pickClusters(fleet, placement, nowMs) : [];
     for (const [index, slot] of picks.entries()) {
-      const [name, eviction] = [`planned:${++this.placed}`, evictions[index]];
+      const eviction = evictions[index];
+      if (eviction && placement?.policy === 'PickN') eviction.replacement = slot;
+      const unscheduled = unscheduledOn(fleet, key, slot);
+      if (unscheduled) {
+        fleet.bindings.set(keyOf(unscheduled), { ...unscheduled, wanted: true });
+        continue;
+      }
+      const name = `planned:${++this.placed}`;
       const placed = !placement?.external;
       const state = {
         generation: 1,
@@ -97,7 +104,6 @@ export class Rehearsal {
       };
       fleet.bindings.set(keyOf(binding), binding);
       if (placed) this.starting.add(keyOf(binding));
-      if (eviction && placement?.policy === 'PickN') eviction.replacement = slot;
     }
     const started = this.start();
     this.recordFor(currentSnapshot(fleet, key, nowMs));

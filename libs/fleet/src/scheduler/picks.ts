@@ -1,16 +1,8 @@
+import type { BindingFacts } from '../binding.js';
 import type { Fleet } from '../fleet.js';
 import type { PlacementFacts } from '../placement.js';
 import { holdersOf, schedule } from './cycle.js';
 import { isFault } from './fault.js';
-import { canTake } from './filters.js';
-
-export function hasSpare(fleet: Fleet, placement: PlacementFacts, nowMs: number): boolean {
-  const bindings = fleet.bindings.by('placement', placement.key);
-  const taken = new Set(bindings.filter(({ leaving }) => !leaving).map(({ slot }) => slot));
-  for (const member of fleet.members.values())
-    if (!taken.has(member.name) && canTake(fleet, placement, member, nowMs)) return true;
-  return false;
-}
 
 /**
  * Where the copies that a placement lacks would go, in order. Policy fields that unmoor does not know are ignored.
@@ -22,4 +14,11 @@ export function pickClusters(fleet: Fleet, placement: PlacementFacts, nowMs: num
   if (placement.deleting || count <= 0) return [];
   const picks = schedule(fleet, placement, { holders, count }, nowMs);
   return isFault(picks) ? [] : picks;
+}
+
+/** The Unscheduled binding that a pick of the cluster would take back, if there is one. */
+export function unscheduledOn(fleet: Fleet, placement: string, cluster: string): BindingFacts | undefined {
+  return fleet.bindings
+    .by('placement', placement)
+    .find(({ slot, wanted, leaving }) => slot === cluster && !wanted && !leaving);
 }
