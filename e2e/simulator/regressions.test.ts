@@ -2,9 +2,20 @@
 import { expect, test } from '@jest/globals';
 import { ApiError } from '#api/errors';
 import { BUDGET, DRAIN, EVICTION, LEDGER } from '#api/kind';
-import { BINDING, PLACEMENT } from '#fleet/kinds';
-import { budget, drain, eviction, memberBudget } from '../support/objects.js';
+import { BINDING, MEMBER, PLACEMENT } from '#fleet/kinds';
+import {
+  agentStatus,
+  binding,
+  budget,
+  drain,
+  eviction,
+  member,
+  memberBudget,
+  pickAll,
+  placement,
+} from '../support/objects.js';
 import { scripted } from './scripted.js';
+import { START_MS } from './timeline.js';
 
 const WEB = { name: 'web' };
 const waiting = eviction('web', 'c1', { name: 'e', waitSeconds: 3600 });
@@ -117,7 +128,7 @@ test('a cordon that is refused after its turn came does not wake itself with its
   await start(
     (link) => ({
       get: async (kind, ref) => {
-        if (ref.name === 'member-clusters') await refuse?.().then(() => (refuse = undefined));
+        if (ref.name === 'member-clusters' && statusOf(DRAIN, 'd')) await refuse?.().then(() => (refuse = undefined));
         return link.get(kind, ref);
       },
       // The drain is slow to take the turn back.
@@ -158,4 +169,21 @@ test('a new eviction with the name of a cancelled one does not overtake an older
   await put(eviction('web', 'c3', { name: 'e', waitSeconds: 3600 }), budget('web', { minAvailable: 2 }));
   await pass(10);
   expect(history.all(BINDING.kind)).toHaveLength(3);
+});
+
+test('a hub whose clock is slow still waits for the PickAll copies of an uncordoned cluster', async () => {
+  const { store, history, put, pass, start } = await scripted({ minAvailable: 1 });
+  const outages = () => history.get(LEDGER.kind, 'member-clusters').spec.outages?.map(({ cluster }) => cluster);
+  await put(placement('logs', pickAll()), binding('logs', 'c1'));
+  (await start()).skewMs = -120_000;
+  await put(drain('d', { clusterNames: ['c1'] }));
+  await pass(5);
+  await store.patch(MEMBER, { name: 'c1' }, { spec: { taints: null } });
+  await pass(5);
+  await put(member('c1', { status: agentStatus({ heartbeatMs: START_MS + 11_000 }) }));
+  await pass(5);
+  expect(outages()).toEqual(['c1']);
+  await put(binding('logs', 'c1'));
+  await pass(5);
+  expect(outages()).toBeUndefined();
 });

@@ -23,6 +23,11 @@ export function outageOf(fleet: Fleet, cluster: string): Outage | undefined {
   return fleet.ledgers.get(MEMBER_LEDGER)?.spec.outages?.find((outage) => outage.cluster === cluster);
 }
 
+/** Their copies come back to a cluster by themselves, which a PickN placement's do not. */
+function returningPlacements(fleet: Fleet): PlacementFacts[] {
+  return [...fleet.placements.by('policy', 'PickAll'), ...fleet.placements.by('policy', 'PickFixed')];
+}
+
 /** It lists the copies that are not to be waited for, since those are few and the others may be thousands. */
 export function openOutage(fleet: Fleet, { name: cluster, generation }: MemberFacts, nowMs: number): Outage {
   const unavailable = fleet.bindings
@@ -33,7 +38,9 @@ export function openOutage(fleet: Fleet, { name: cluster, generation }: MemberFa
     .map(({ key }) => key)
     .sort()
     .slice(0, MAX_UNAVAILABLE);
-  return { cluster, since: timestamp(nowMs), generation, ...(unavailable.length > 0 && { unavailable }) };
+  // Placements created after `since` are not waited for. Their times are on the API server's clock, and ours may be slow.
+  const sinceMs = returningPlacements(fleet).reduce((latestMs, { createdMs }) => Math.max(latestMs, createdMs), nowMs);
+  return { cluster, since: timestamp(sinceMs), generation, ...(unavailable.length > 0 && { unavailable }) };
 }
 
 /** The PickAll and PickFixed placements that should be available there again, and are not. */
@@ -59,7 +66,7 @@ function missingFrom(fleet: Fleet, member: MemberFacts, { since, unavailable = [
     if (placed && !mayServe) return true;
     return servingSinceMs !== undefined && (!untracked || servingSinceMs + unavailablePeriodSeconds * 1000 <= nowMs);
   };
-  return [...fleet.placements.by('policy', 'PickAll'), ...fleet.placements.by('policy', 'PickFixed')]
+  return returningPlacements(fleet)
     .filter(({ key, createdMs }) => createdMs <= Date.parse(since) && !unavailable.includes(key))
     .filter((placement) => !isBack(placement) && isWanted(placement) && startsByItself(placement))
     .map(({ key }) => key)
