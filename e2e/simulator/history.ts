@@ -44,8 +44,12 @@ export class History {
   readonly writes: Write[] = [];
   readonly reads: Read[] = [];
   readonly probes: Probe[] = [];
-  /** How far each hub's clock has been from the truth. */
-  readonly skews: { actor: string; skewMs: number }[] = [];
+  /** When each hub started. */
+  readonly starts = new Map<string, number>();
+  /** How far each hub's clock has been from the truth, and from when. */
+  readonly skews: { actor: string; skewMs: number; atMs: number }[] = [];
+  /** When the API server came back from each outage. */
+  readonly outageEndsMs: number[] = [];
   /** What a hub logged as an error. */
   readonly errors: string[] = [];
   /** Faults and the like, for the trace. */

@@ -37,7 +37,8 @@ export function linkOf(stage: Stage, hub: Process): Store {
             stage.serving = undefined;
             if (reply) hub.after(delayMs(), () => settle(value));
           };
-          act().then(
+          const refused = () => Promise.reject(new ApiError('Unavailable', 'the API server is down'));
+          (stage.down ? refused() : act()).then(
             (result) => answer(resolve, result),
             (error: unknown) => answer(reject, error),
           );
@@ -57,7 +58,7 @@ export function linkOf(stage: Stage, hub: Process): Store {
         land(lateMs);
         fail('Unavailable', `reports failure and lands ${lateMs} ms later`);
       } else land(delayMs(), true);
-      hub.suffer(writes ? 1 : 0.15);
+      if (!stage.down) hub.suffer(writes ? 1 : 0.15);
     });
   }
 

@@ -1,6 +1,9 @@
 import type { Runtime } from '#controllers/runtime';
 import type { Stage } from './stage.js';
 
+/** More than the five minutes after which a heartbeat is too old. */
+export const MAX_SKEW_MS = 400_000;
+
 /** One life of a hub. Nothing reaches its code except through `run`, so it can be frozen or killed between any two steps. */
 export class Process {
   dead = false;
@@ -14,6 +17,7 @@ export class Process {
     private readonly restart: () => void,
   ) {
     const { timeline, dice, history } = stage;
+    history.starts.set(name, timeline.nowMs);
     const ignore = () => undefined;
     this.runtime = {
       now: () => timeline.nowMs + this.skewMs,
@@ -57,8 +61,13 @@ export class Process {
     else if (stage.strikes('clockBack', weight)) this.jump(-1);
   }
 
-  correctClock(): void {
-    this.skewMs = 0;
+  /** Puts its clock that far ahead of the truth. */
+  setClock(skewMs: number): void {
+    if (skewMs === this.skewMs) return;
+    const { history, timeline } = this.stage;
+    this.skewMs = skewMs;
+    history.skews.push({ actor: this.name, skewMs, atMs: timeline.nowMs });
+    this.stage.note(`${this.name}'s clock is now ${skewMs} ms off`);
   }
 
   private crash(): void {
@@ -80,9 +89,7 @@ export class Process {
   }
 
   private jump(direction: number): void {
-    const { dice, history } = this.stage;
-    this.skewMs = Math.max(-400_000, Math.min(400_000, this.skewMs + direction * dice.spread(500, 400_000)));
-    history.skews.push({ actor: this.name, skewMs: this.skewMs });
-    this.stage.note(`${this.name}'s clock jumps to ${this.skewMs} ms off`);
+    const skewMs = this.skewMs + direction * this.stage.dice.spread(500, MAX_SKEW_MS);
+    this.setClock(Math.max(-MAX_SKEW_MS, Math.min(MAX_SKEW_MS, skewMs)));
   }
 }

@@ -12,7 +12,7 @@ import { kindOf } from './world/fleet.js';
 
 /** Three serving copies of web under the budget, and no faults but the script's. */
 export async function scripted(rules: object) {
-  const stage = new Stage(1, false);
+  const stage = new Stage(1, { embedded: false });
   stage.healed = true;
   const { store, timeline, history, listeners } = stage;
   const put = (...objects: any[]) =>

@@ -1,10 +1,11 @@
 import { Controllers } from '#controllers/controllers';
 import type { Store } from '#store/port';
 import { check, type Violation } from './checker/check.js';
+import { isHeartbeat } from './checker/facts.js';
 import type { History } from './history.js';
 import { linkOf, LONGEST_DELAY_MS } from './link.js';
-import { Process } from './process.js';
-import { Stage } from './stage.js';
+import { MAX_SKEW_MS, Process } from './process.js';
+import { Stage, type Focus } from './stage.js';
 import { World } from './world/world.js';
 
 /** Longer than any timer that a hub sets, and than any fault that may still be under way. */
@@ -21,8 +22,8 @@ export interface Run {
 }
 
 /** Runs one seed. `wrap` stands between each hub and its link, for a test to break a safeguard with. */
-export async function simulate(seed: number, wrap = (link: Store) => link): Promise<Run> {
-  const stage = new Stage(seed);
+export async function simulate(seed: number, wrap = (link: Store) => link, focus: Focus = {}): Promise<Run> {
+  const stage = new Stage(seed, focus);
   const { dice, timeline, history } = stage;
   const world = new World(stage);
   const listUpTo = dice.pick(0, 25);
@@ -33,29 +34,39 @@ export async function simulate(seed: number, wrap = (link: Store) => link): Prom
   stage.note(`hubs ${names.join(' and ')} run with ${way}`);
 
   const lives: Process[] = [];
-  const boot = (name: string) => {
-    const hub = new Process(stage, `${name}${lives.length + 1}`, () => boot(name));
+  const boot = (name: string, skewMs: number) => {
+    const hub = new Process(stage, `${name}${lives.length + 1}`, () => boot(name, skewMs));
     lives.push(hub);
     stage.note(`${hub.name} starts`);
+    if (!stage.healed) hub.setClock(skewMs);
     const [store, probe] = [wrap(linkOf(stage, hub)), world.proberFor(hub)];
     const options = { store, probe, listUpTo, runtime: hub.runtime, history: { append: () => Promise.resolve() } };
     new Controllers(options).start();
   };
 
   const healsAtMs = timeline.nowMs + (await world.begin());
-  for (const name of names) timeline.after(dice.between(0, 20), () => boot(name));
+  for (const name of names) {
+    // The clock is the machine's, so a restart does not mend it.
+    const direction = stage.strikes('clockFast') ? 1 : stage.strikes('clockSlow') ? -1 : 0;
+    const skewMs = direction && direction * dice.between(60_000, MAX_SKEW_MS);
+    timeline.after(dice.between(0, 20), () => boot(name, skewMs));
+  }
   timeline.after(healsAtMs - timeline.nowMs, () => {
     stage.healed = true;
     stage.note('faults stop and the world heals');
-    for (const hub of lives) hub.correctClock();
+    for (const hub of lives) hub.setClock(0);
     return world.heal();
   });
 
+  let lastChangeMs = timeline.nowMs;
+  stage.listeners.add((write) => {
+    if (!isHeartbeat(write)) lastChangeMs = write.atMs;
+  });
   const quietAtMs = () => {
     // A wait that was measured between two wrong clocks is longer by their difference.
     const skewsMs = history.skews.map(({ skewMs }) => skewMs);
     const aheadMs = Math.max(0, ...skewsMs) - Math.min(0, ...skewsMs);
-    return Math.max(healsAtMs + aheadMs, history.lastWriteSentMs, history.writes.at(-1)!.atMs) + QUIET_MS;
+    return Math.max(healsAtMs + aheadMs, history.lastWriteSentMs, lastChangeMs) + QUIET_MS;
   };
   await timeline.runUntil(() => (timeline.steps > MAX_STEPS ? 0 : Math.min(quietAtMs(), healsAtMs + PATIENCE_MS)));
 

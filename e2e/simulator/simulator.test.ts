@@ -1,18 +1,17 @@
 import { setImmediate } from 'node:timers/promises';
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { CODES, PHASES } from '#api/codes';
-import { unless } from '#api/errors';
-import { EVICTION, LEDGER } from '#api/kind';
-import type { Store } from '#store/port';
+import { isRecorded, stateOf } from '../recordings/states.js';
+import { isBinding } from './checker/facts.js';
 import { simulate, type Run } from './simulate.js';
 import { FAULTS } from './stage.js';
 import { reportOf, traceOf } from './trace.js';
 
-const BATCH = 400;
+const BATCH = 250;
 
-async function* runsOf(count: number, wrap?: (link: Store) => Store): AsyncGenerator<Run> {
+async function* runsOf(count: number): AsyncGenerator<Run> {
   for (let seed = 1; seed <= count; seed++) {
-    yield await simulate(seed, wrap);
+    yield await simulate(seed);
     await setImmediate();
   }
 }
@@ -22,16 +21,19 @@ const OCCURRENCES = [
   ...['embedded', 'listUpTo 0', 'listUpTo 25'].map((way) => `setup ${way}`),
   ...['open', 'closed', 'unreachable'].map((answer) => `gate ${answer}`),
   ...['delete landed', 'delete withdrawn', 'cordon landed', 'cordon withdrawn', 'eviction cancelled'],
+  'cluster drained',
   ...PHASES,
-  // No seed has windows or 2,000 copies, and too few leave a drain with nowhere to put a last copy.
-  ...CODES.filter((code) => !['OutsideWindow', 'LedgerFull', 'NoSpareCluster'].includes(code)),
+  // No seed has windows, 2,000 copies or update runs.
+  ...CODES.filter((code) => !['OutsideWindow', 'LedgerFull', 'UpdateRunActive'].includes(code)),
 ];
 
-test(`${BATCH} seeds keep every promise, through every kind of fault and outcome`, async () => {
+test(`${BATCH} seeds keep every promise, through every kind of fault and outcome, in recorded states only`, async () => {
   const unseen = new Set(OCCURRENCES);
   // A change to a controller reshuffles what the seeds play, so the rarest outcome may need a few more.
-  for await (const run of runsOf(3 * BATCH)) {
+  for await (const run of runsOf(5 * BATCH)) {
     if (run.violations.length > 0) throw new Error(reportOf(run));
+    const bindings = run.history.writes.filter(({ kind }) => isBinding(kind)).map(({ object }) => object);
+    expect(bindings.filter((binding) => !isRecorded(binding)).map(stateOf)).toEqual([]);
     for (const what of Object.keys(run.tally)) for (const name of [what, ...what.split(' ')]) unseen.delete(name);
     if (run.seed >= BATCH && unseen.size === 0) break;
   }
@@ -48,60 +50,4 @@ test('a seed replays identically, whatever ran before it', async () => {
     expect(traceOf(again)).toBe(traceOf(run));
     expect(JSON.stringify([again.history, again.tally])).toBe(JSON.stringify([run.history, run.tally]));
   }
-});
-
-describe('the checker finds a violation', () => {
-  const broken: [string, number, RegExp, (link: Store) => Partial<Store>][] = [
-    [
-      "the ledger's version check",
-      1,
-      /would be left/,
-      (link) => {
-        const overwrite = async (object: any): Promise<any> => {
-          const written = await unless(link.create(LEDGER, object), 'AlreadyExists');
-          const emptied = { reservations: null, evicted: null, serving: null, disturbed: null };
-          return written ?? link.patch(LEDGER, object.metadata, { spec: { ...emptied, ...object.spec } });
-        };
-        return {
-          create: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.create(kind, object)),
-          update: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.update(kind, object)),
-        };
-      },
-    ],
-    [
-      'the claim',
-      3,
-      /without having claimed it/,
-      (link) => ({
-        updateStatus: (kind, object) => {
-          const isClaim = kind.kind === EVICTION.kind && (object.status as any).phase === 'Evicting';
-          const write = link.updateStatus(kind, object);
-          return isClaim ? write.catch(() => object) : write;
-        },
-      }),
-    ],
-    [
-      "the delete's preconditions",
-      3,
-      /which nothing had been granted/,
-      (link) => ({ delete: (kind, ref, given) => link.delete(kind, ref, kind.kind.endsWith('Binding') ? {} : given) }),
-    ],
-    // A barrier that is told that nothing was ever written waits for nothing.
-    ['the freshness barrier', 2, /deleted|was never so/, () => ({ latestVersion: () => '0' })],
-  ];
-
-  test.each(broken)(
-    'without %s',
-    async (_safeguard, promise, text, replace) => {
-      let found: Run | undefined;
-      for await (const run of runsOf(3000, (link) => ({ ...link, ...replace(link) }))) {
-        if (!run.violations.some((each) => each.promise === promise && text.test(each.text))) continue;
-        found = run;
-        break;
-      }
-      expect(found ? reportOf(found) : 'no seed found one').toMatch(`seed ${found?.seed} breaks promise ${promise}`);
-      expect((await simulate(found!.seed)).violations).toEqual([]);
-    },
-    300_000,
-  );
 });

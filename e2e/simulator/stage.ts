@@ -1,12 +1,13 @@
 import { DRAIN, EVICTION } from '#api/kind';
 import { FLEET_KINDS } from '#fleet/fleet';
+import { WORK } from '#fleet/kinds';
 import { memoryStore } from '#store/local/memory';
 import type { Store } from '#store/port';
 import { Dice } from './dice.js';
 import { History, type Sending, type Write } from './history.js';
 import { Timeline } from './timeline.js';
 
-export const KINDS = [...FLEET_KINDS, EVICTION, DRAIN];
+export const KINDS = [...FLEET_KINDS, EVICTION, DRAIN, WORK];
 
 /** How likely each fault is, each time that it could strike, in a seed that has it. */
 const RATES = {
@@ -14,6 +15,9 @@ const RATES = {
   freeze: 0.02,
   clockForward: 0.01,
   clockBack: 0.01,
+  clockFast: 0.2,
+  clockSlow: 0.2,
+  outage: 0.2,
   slowRequest: 0.04,
   lostRequest: 0.02,
   lostReply: 0.06,
@@ -27,6 +31,15 @@ const RATES = {
 export type Fault = keyof typeof RATES;
 export const FAULTS = Object.keys(RATES) as Fault[];
 
+/** Settles draws that are otherwise left to the seed, so that a test finds what it looks for sooner. */
+export interface Focus {
+  readonly embedded?: boolean;
+  readonly faults?: readonly Fault[];
+  readonly drains?: boolean;
+  readonly singleCopies?: boolean;
+  readonly stoppedAgents?: boolean;
+}
+
 /** A restart costs as much as the rest of a run. */
 const MAX_CRASHES = 3;
 
@@ -38,18 +51,27 @@ export class Stage {
   readonly store: Store;
   readonly tally: Record<string, number> = {};
   readonly listeners = new Set<(write: Write) => void>();
+  /** Called when the API server goes down. */
+  readonly outageListeners = new Set<() => void>();
   healed = false;
+  /** The API server is down, for the hubs and the world alike. */
+  down = false;
   /** The request that the store is carrying out, if a hub sent it. */
   serving?: Sending;
   private readonly rates: Record<string, number>;
 
-  constructor(seed: number, embedded?: boolean) {
+  constructor(
+    seed: number,
+    readonly focus: Focus = {},
+  ) {
     const dice = (this.dice = new Dice(seed));
-    this.history = new History(embedded ?? dice.chance(0.12));
+    this.history = new History(focus.embedded ?? dice.chance(0.12));
     this.store = memoryStore({ now: () => this.timeline.nowMs, random: dice.random });
     // A few faults at a time reach further than all at once, which would let nothing finish.
     const share = dice.pick(0.15, 0.4, 0.4, 0.8);
-    this.rates = Object.fromEntries(FAULTS.map((fault) => [fault, dice.chance(share) ? RATES[fault] : 0]));
+    this.rates = Object.fromEntries(
+      FAULTS.map((fault) => [fault, (focus.faults?.includes(fault) ?? dice.chance(share)) ? RATES[fault] : 0]),
+    );
 
     const record = ({ type, object }: any) => {
       const write = this.history.add(type === 'Gone', object, this.timeline.nowMs, this.serving);
@@ -63,6 +85,22 @@ export class Stage {
     if (fault === 'crash' && this.tally['fault crash'] === MAX_CRASHES) return false;
     this.count(`fault ${fault}`);
     return true;
+  }
+
+  beginOutage(forMs: number): void {
+    this.note(`the API server is down for ${forMs} ms`);
+    this.down = true;
+    for (const listener of this.outageListeners) listener();
+    this.timeline.after(forMs, () => {
+      this.note('the API server is back');
+      this.down = false;
+      this.history.outageEndsMs.push(this.timeline.nowMs);
+    });
+  }
+
+  /** For a write by the world that must be made sooner or later. */
+  retryDuringOutage(task: () => unknown): unknown {
+    return this.down ? this.timeline.after(20_000, () => this.retryDuringOutage(task)) : task();
   }
 
   count(what: string): void {

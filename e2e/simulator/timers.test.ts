@@ -1,14 +1,13 @@
 // What happens when time passes and nothing else does.
 import { expect, test } from '@jest/globals';
 import { DRAIN, EVICTION } from '#api/kind';
-import { binding, budget, condition, drain, eviction } from '../support/objects.js';
+import { available, binding, budget, drain, eviction } from '../support/objects.js';
 import { scripted } from './scripted.js';
 import { START_MS } from './timeline.js';
 
 test('a copy counts only after minReadySeconds, with no event to say so', async () => {
   const { put, pass, start, statusOf } = await scripted({ maxUnavailable: 1, minReadySeconds: 20 });
-  const since = { lastTransitionTime: new Date(START_MS).toISOString() };
-  await put(binding('web', 'c3', { conditions: [condition('Available', 'True', since)] }));
+  await put(binding('web', 'c3', { conditions: available(new Date(START_MS).toISOString()) }));
   await start();
   await put(eviction('web', 'c1', { name: 'e', waitSeconds: 3600 }));
   await pass(18);

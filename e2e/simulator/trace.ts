@@ -1,3 +1,4 @@
+import { stateOf } from '../recordings/states.js';
 import { timeOfDay } from './checker/facts.js';
 import type { Write } from './history.js';
 import type { Run } from './simulate.js';
@@ -18,13 +19,12 @@ function gistOf({ kind, object: { metadata, spec, status }, before }: Write): st
   if (before && plainly(before.metadata.annotations ?? 0) !== plainly(metadata.annotations ?? 0))
     return plainly({ ...metadata.annotations, ...(before.metadata.generation !== metadata.generation && spec) });
   if (kind.endsWith('Binding')) {
-    const { reason = 'no status', observedGeneration } = status.conditions[0] ?? {};
-    return `${spec.state} ${reason}${observedGeneration === metadata.generation ? '' : ' (stale)'}`;
+    return stateOf({ metadata, spec, status });
   }
+  if (kind === 'Work') return `of ${metadata.labels['kubernetes-fleet.io/parent-resource-binding']}`;
   if (kind === 'MemberCluster') {
-    const [{ lastReceivedHeartbeat, conditions }] = status.agentStatus;
-    const flags = conditions.map(({ type, status }: any) => `${type}=${status}`).join(' ');
-    return `${plainly(Object.values(metadata.labels ?? {}))} ${flags} heard ${lastReceivedHeartbeat}${spec.taints ? ' cordoned' : ''}`;
+    const [{ lastReceivedHeartbeat }] = status.agentStatus;
+    return `${plainly(Object.values(metadata.labels ?? {}))} heard ${lastReceivedHeartbeat}${spec.taints ? ' cordoned' : ''}`;
   }
   if (before?.metadata.generation !== metadata.generation) return plainly({ ...metadata.labels, ...spec });
   if (kind === 'ClusterEviction' && status) return `${status.phase} ${status.code}: ${status.message}`;

@@ -14,7 +14,7 @@ export function watchOver(
   onChange: (change: Change<any>) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const { dice, timeline, history, listeners } = stage;
+  const { dice, timeline, history, listeners, outageListeners } = stage;
   if (signal.aborted) return Promise.resolve();
 
   return new Promise((resolve, reject) => {
@@ -23,6 +23,7 @@ export function watchOver(
     const end = (error?: Error) => {
       ended = true;
       listeners.delete(forward);
+      outageListeners.delete(cut);
       if (error) reject(error);
       else resolve();
     };
@@ -42,6 +43,11 @@ export function watchOver(
       inOrder(holdUp(fate), () => end(error));
     };
 
+    function cut() {
+      stalled = true;
+      inOrder(1, () => end(new ApiError('Unavailable', 'the API server is down')));
+    }
+
     function forward(write: Write) {
       if (write.kind !== kind || stalled || hub.dead) return;
       if (stage.strikes('expiredWatch')) stall(' and expires', new ApiError('Expired', 'too old'));
@@ -60,6 +66,11 @@ export function watchOver(
     }
 
     signal.addEventListener('abort', () => end());
+    if (stage.down) {
+      cut();
+      return;
+    }
+    outageListeners.add(cut);
     for (const write of history.writesOf(kind)) if (write.version > since) forward(write);
     const version = String(history.version);
     packet = undefined;

@@ -1,6 +1,20 @@
 // The rules, written again as plainly as possible.
-import { conditionOf, isLeaving, KUBEFLEET_BUDGET, slotOf } from './facts.js';
-import { expectedOf, healthOf, isEnforced, memberOf, type Scene } from './scene.js';
+import {
+  conditionOf,
+  isAvailable,
+  isCarrier,
+  isCordoned,
+  isDelivered,
+  isLeaving,
+  KUBEFLEET_BUDGET,
+  onlyDiffs,
+  policyTypeOf,
+  slotOf,
+} from './facts.js';
+import { NEWCOMER } from './observer.js';
+import { expectedOf, healthOf, isEnforced, memberOf, readyAfterMs, type Scene } from './scene.js';
+
+const FAILED_AFTER_MS = 600_000;
 
 /** What a scene does not show. */
 export interface Background {
@@ -28,51 +42,106 @@ export function requiredOf({ minAvailable, maxUnavailable }: any, expected: numb
 
 const isWanted = (binding: any) => binding.spec.state !== 'Unscheduled';
 
-/** The clusters that serve, and those that have a binding which should and does not. */
-export function rollCall(scene: Scene, budget: any, target: any, doomed: ReadonlySet<string>) {
-  const { bindings, placement, nowMs } = scene;
-  const { minReadySeconds } = budget.spec;
-  const scalingDown = isWanted(target) && bindings.filter(isWanted).length >= (expectedOf(placement) ?? Infinity);
+interface RollCall {
+  /** The clusters that serve, and those that have a binding which should and does not. */
+  readonly up: string[];
+  readonly down: string[];
+}
+
+/** The `supposed` bindings count as available, whatever they say. */
+export function rollCall(
+  scene: Scene,
+  budget: any,
+  target: any,
+  doomed: ReadonlySet<string>,
+  supposed: any[] = [],
+): RollCall {
+  const { bindings, placement, nowMs, observer } = scene;
+  const scalingDown =
+    target && isWanted(target) && bindings.filter(isWanted).length >= (expectedOf(placement) ?? Infinity);
   const [up, down] = [new Set<string>(), new Set<string>()];
   for (const binding of bindings.filter((each) => !isLeaving(each))) {
-    const available = conditionOf(binding, 'Available');
-    const serves = available?.status === 'True' && healthOf(scene, slotOf(binding)) === 'well';
+    const isSupposed = supposed.includes(binding);
+    const serves = isSupposed || (isAvailable(binding) && healthOf(scene, slotOf(binding)) === 'well');
+    const ageMs = isSupposed ? 0 : readyAfterMs(scene, budget, binding);
     if (!serves || doomed.has(binding.metadata.uid)) down.add(slotOf(binding));
     else if (scalingDown && !isWanted(binding)) continue;
-    else if (minReadySeconds && Date.parse(available.lastTransitionTime) + minReadySeconds * 1000 > nowMs)
-      down.add(slotOf(binding));
+    else if (ageMs > 0 && observer.sinceMs(binding) + ageMs > nowMs) down.add(slotOf(binding));
     else up.add(slotOf(binding));
   }
   return { up: [...up], down: [...down].filter((slot) => !up.has(slot)) };
 }
 
-const saysFailed = (binding: any) => conditionOf(binding, 'Applied')?.reason === 'ApplyFailed';
-const saysUnready = (binding: any) => conditionOf(binding, 'Available')?.status === 'False';
+const hasFailed = ({ observer, nowMs }: Scene, binding: any) =>
+  isDelivered(binding) && !isAvailable(binding) && observer.sinceMs(binding) + FAILED_AFTER_MS <= nowMs;
 
-export function limitsApply(scene: Scene, budget: any, target: any, up: string[]): boolean {
+/** Whether some cluster could take the target's replacement. The scheduler may yet prefer one where it cannot start. */
+export function hasSpare(scene: Scene, target: any): boolean {
+  const { members, bindings, placement, namespace } = scene;
+  const taken = [target, ...bindings.filter((each) => isWanted(each) && !isLeaving(each))].map(slotOf);
+  return members.some((member) => {
+    const { name } = member.metadata;
+    const admits = !isCordoned(member) || placement.spec.policy.tolerations;
+    const starts = () => !placement.metadata.namespace || namespace.wasThere(name);
+    return !taken.includes(name) && admits && healthOf(scene, name) === 'well' && starts();
+  });
+}
+
+/** The ways in which the budget may count the copies. The target may go if its limits hold by one, or if there is none. */
+export function countsFor(scene: Scene, budget: any, target: any, doomed: ReadonlySet<string>): RollCall[] {
   const { unhealthyEvictionPolicy: policy = 'AllowFailed' } = budget.spec;
-  if (up.includes(slotOf(target)) || policy === 'IfHealthyBudget') return true;
-  const overdue =
-    saysUnready(target) && Date.parse(conditionOf(target, 'Available').lastTransitionTime) + 600_000 <= scene.nowMs;
-  const failed = saysFailed(target) || overdue || (healthOf(scene, slotOf(target)) === 'dead' && up.length > 0);
-  return policy === 'AllowFailed' && !failed;
+  const supposing = (...supposed: any[]) => rollCall(scene, budget, target, doomed, supposed);
+  const asItIs = supposing();
+  if (asItIs.up.includes(slotOf(target))) return [asItIs];
+  if (onlyDiffs(target)) return policy === 'IfHealthyBudget' ? [asItIs] : [];
+
+  const health = healthOf(scene, slotOf(target));
+  // A copy that is only young, or whose member is only silent, is not unhealthy.
+  if (policy === 'AlwaysAllow' && !(isAvailable(target) && ['well', 'silent'].includes(health))) return [];
+  if (policy === 'AllowFailed' && health === 'dead') {
+    // Refusals are judged as a newcomer sees them, and the checker is never sure of a spare.
+    const isRescued =
+      policyTypeOf(scene.placement) === 'PickN'
+        ? scene.observer !== NEWCOMER && hasSpare(scene, target)
+        : asItIs.up.length > 0;
+    if (isRescued) return [];
+  }
+  if (policy === 'IfHealthyBudget' || !hasFailed(scene, target)) return [supposing(target)];
+  const failed = scene.bindings.filter((each) => hasFailed(scene, each) && healthOf(scene, slotOf(each)) === 'well');
+  return [supposing(target, ...failed), supposing(target)];
+}
+
+/** The objection to the first count, if there is one to every count. */
+function objectionToAll(counts: RollCall[], objectionTo: (count: RollCall) => string | undefined): string | undefined {
+  const objections = counts.map(objectionTo);
+  return objections.includes(undefined) ? undefined : objections[0];
+}
+
+function tooFewLeft(scene: Scene, budget: any, target: any, { up }: RollCall): string | undefined {
+  const required = requiredOf(budget.spec, expectedOf(scene.placement));
+  if (required === undefined) return 'is misconfigured';
+  const left = up.filter((slot) => slot !== slotOf(target)).length;
+  if (left < required) return `requires ${required}, and ${left} would be left`;
+  return left < up.length && budget.spec.maxUnavailable === 0 ? 'lets none go' : undefined;
 }
 
 export function countRefuses(scene: Scene, budget: any, target: any, doomed: ReadonlySet<string>): string | undefined {
-  const { up } = rollCall(scene, budget, target, doomed);
+  const counts = countsFor(scene, budget, target, doomed);
+  return (
+    objectionToAll(counts, (count) => tooFewLeft(scene, budget, target, count)) ??
+    kubeFleetRefuses(scene, budget, target, doomed)
+  );
+}
+
+function kubeFleetRefuses(scene: Scene, budget: any, target: any, doomed: ReadonlySet<string>): string | undefined {
+  const saysFailed = ['Applied', 'Available'].some((type) => conditionOf(target, type)?.status === 'False');
+  if (budget.kind !== KUBEFLEET_BUDGET || saysFailed || onlyDiffs(target)) return undefined;
+
   const expected = expectedOf(scene.placement);
   const required = requiredOf(budget.spec, expected);
-  if (limitsApply(scene, budget, target, up)) {
-    if (required === undefined) return 'is misconfigured';
-    const left = up.filter((slot) => slot !== slotOf(target)).length;
-    if (left < required) return `requires ${required}, and ${left} would be left`;
-    if (left < up.length && budget.spec.maxUnavailable === 0) return 'lets none go';
-  }
-  if (budget.kind !== KUBEFLEET_BUDGET || saysFailed(target) || saysUnready(target)) return undefined;
-
   if (required === undefined) return 'is misconfigured';
   const present = scene.bindings.filter((binding) => isLeaving(binding) || !doomed.has(binding.metadata.uid));
-  const available = present.filter((binding) => conditionOf(binding, 'Available')?.status === 'True').length;
+  const available = present.filter(isAvailable).length;
   const { maxUnavailable } = budget.spec;
   const allowed =
     maxUnavailable === undefined
@@ -81,9 +150,15 @@ export function countRefuses(scene: Scene, budget: any, target: any, doomed: Rea
   return allowed > 0 ? undefined : `allows none by KubeFleet's count, with ${available} of ${present.length} available`;
 }
 
-function spreadRefuses(scene: Scene, budget: any, rule: 'zones' | 'partitions', target: any, background: Background) {
-  const { up, down } = rollCall(scene, budget, target, background.doomed);
-  if (!budget.spec[rule] || !limitsApply(scene, budget, target, up)) return undefined;
+function spreadRefuses(
+  scene: Scene,
+  budget: any,
+  rule: 'zones' | 'partitions',
+  target: any,
+  { up, down }: RollCall,
+  background: Background,
+) {
+  if (!budget.spec[rule]) return undefined;
   const { topologyKey, maxUnavailable = rule === 'zones' ? '100%' : 1 } = budget.spec[rule];
   const expected = expectedOf(scene.placement);
   const domainOf = (slot: string) => memberOf(scene, slot)?.metadata.labels?.[topologyKey];
@@ -131,13 +206,18 @@ export function objection(scene: Scene, uid: string, force: boolean, background:
   if (bindings.filter((binding) => slotOf(binding) === slotOf(target)).length > 1) return 'the binding was ambiguous';
   if (force) return undefined;
   if (target.spec.state === 'Scheduled') return 'nothing was placed yet';
+  if (isCarrier(placement) && !scene.namespace.wasUnused(slotOf(target)))
+    return 'the namespace that it carried was in use';
 
   for (const budget of budgets.filter(isEnforced)) {
     const moving = bindings.some((binding) => isLeaving(binding) && healthOf(scene, slotOf(binding)) !== 'dead');
+    const limitsRefuse = (count: RollCall) =>
+      tooFewLeft(scene, budget, target, count) ??
+      spreadRefuses(scene, budget, 'zones', target, count, background) ??
+      spreadRefuses(scene, budget, 'partitions', target, count, background);
     const why =
-      countRefuses(scene, budget, target, background.doomed) ??
-      spreadRefuses(scene, budget, 'zones', target, background) ??
-      spreadRefuses(scene, budget, 'partitions', target, background) ??
+      objectionToAll(countsFor(scene, budget, target, background.doomed), limitsRefuse) ??
+      kubeFleetRefuses(scene, budget, target, background.doomed) ??
       (budget.spec.healthGate && (moving ? 'has a gate, and a copy was leaving' : background.gateFault(budget)));
     if (why) return `budget ${budget.metadata.name} ${why}`;
   }

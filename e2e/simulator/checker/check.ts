@@ -1,10 +1,11 @@
 import type { History } from '../history.js';
+import { checkDrained } from './drains.js';
 import { checkGrantExplained, checkStatuses } from './explanations.js';
 import { isFinal, subjectOf, versionsOf } from './facts.js';
 import { grantsOf } from './grants.js';
 import { checkOrder, checkPace, checkRest } from './liveness.js';
 import { checkOnce } from './once.js';
-import { checkCordon, checkDelete } from './safety.js';
+import { checkCordon, checkDelete, checkReserved } from './safety.js';
 
 export interface Violation {
   /** Safe, read your writes, exactly once, unknown means no, explained, live. */
@@ -29,6 +30,7 @@ export function check(
     const earlier = grants.slice(0, index).filter(({ key }) => key === grant.key);
     count(`${grant.key ? 'delete' : 'cordon'} ${grant.effect ? 'landed' : 'withdrawn'}`);
     if (grant.effect) (grant.key ? checkDelete : checkCordon)(history, grant, earlier, report);
+    checkReserved(grant, report);
     if (!grant.key) return;
     checkGrantExplained(history, grant, earlier, report);
     checkOrder(history, grant, earlier, report);
@@ -50,6 +52,7 @@ export function check(
     count('eviction created');
   }
 
+  for (const write of history.writesOf('ClusterDrain')) checkDrained(history, write, report, count);
   for (const error of history.errors) report(6, error);
   checkPace(history, report);
   if (end.quiet) checkRest(history, grants, end.nowMs, report);

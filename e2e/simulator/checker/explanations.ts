@@ -2,8 +2,19 @@
 import type { History, Write } from '../history.js';
 import { countRefuses, objection, requiredOf, rollCall } from './arithmetic.js';
 import type { Report } from './check.js';
-import { isFinal, isLeaving, kindsOf, roundStartOf, slotOf, startsLeaving, subjectOf, versionsOf } from './facts.js';
+import {
+  isCarrier,
+  isFinal,
+  isLeaving,
+  kindsOf,
+  roundStartOf,
+  slotOf,
+  startsLeaving,
+  subjectOf,
+  versionsOf,
+} from './facts.js';
 import { backgroundOf, type Grant } from './grants.js';
+import { NEWCOMER } from './observer.js';
 import { expectedOf, isEnforced, scenesOf, timesBetween, type Scene } from './scene.js';
 
 const NONE = new Set<string>();
@@ -30,7 +41,7 @@ function standsAsSaid(
       standing?.generation === budget.metadata.generation &&
       standing.expected === expected &&
       standing.required === requiredOf(budget.spec, expected) &&
-      standing.available >= rollCall(scene, budget, target, reserved).up.length &&
+      standing.available >= rollCall({ ...scene, observer: NEWCOMER }, budget, target, reserved).up.length &&
       standing.available <= rollCall(scene, budget, target, doomed).up.length
     );
   });
@@ -47,7 +58,7 @@ export function checkGrantExplained(history: History, grant: Grant, earlier: rea
   const doomed = uidsOf(
     earlier.filter((each) => each.effect && each.write.object.metadata.uid === write.object.metadata.uid),
   );
-  const scenes = scenesOf(history, key!, span, [Date.parse(at)]);
+  const scenes = scenesOf(history, key!, span, [Date.parse(at)], grant.by);
   if (!holdsInAny(scenes, (scene) => standsAsSaid(scene, copy.uid, verdict.budgets, reserved, doomed)))
     report(
       5,
@@ -87,6 +98,8 @@ export function checkStatuses(
     versionsOf(history, kindsOf(key).binding, reservation.copy.uid).find(startsLeaving);
   const went = uidsOf(earlier.filter((grant) => (wentBy(grant)?.version ?? Infinity) <= span.to));
 
+  const waitsUntilMs = Date.parse(end.object.metadata.creationTimestamp) + (spec.waitSeconds ?? -Infinity) * 1000;
+
   const isTrue = (scene: Scene): boolean => {
     const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
     const [target] = here;
@@ -100,21 +113,27 @@ export function checkStatuses(
     if (!standsAsSaid(scene, uid, status.budgets, went)) return false;
     if (status.phase === 'WouldEvict')
       return !objection(scene, uid, spec.force === true, backgroundOf(history, earlier));
+    if (status.code === 'TimedOut') return spec.waitSeconds > 0 && scene.nowMs >= waitsUntilMs;
     if (status.phase !== 'Blocked' || spec.force) return false;
+    if (status.code === 'NamespaceInUse')
+      return isCarrier(scene.placement) && scene.namespace.wasInUse(spec.clusterName);
     const enforced = scene.budgets.filter(isEnforced);
     // The target itself may have gone to a later request of the same round.
     const others = new Set([...went].filter((each) => each !== uid));
     if (status.code.startsWith('Budget'))
-      return enforced.some((budget) => [others, NONE].some((gone) => countRefuses(scene, budget, target, gone)));
+      return enforced.some((budget) =>
+        [others, NONE].some((gone) => countRefuses({ ...scene, observer: NEWCOMER }, budget, target, gone)),
+      );
     return enforced.some((budget) => budget.spec.zones ?? budget.spec.partitions ?? budget.spec.healthGate);
   };
-  if (!holdsInAny(scenesOf(history, key, span, timesBetween(history, key, lowMs, highMs)), isTrue))
+  const timesMs = timesBetween(history, key, lowMs, highMs);
+  if (waitsUntilMs > lowMs && waitsUntilMs <= highMs) timesMs.push(waitsUntilMs);
+  if (!holdsInAny(scenesOf(history, key, span, timesMs, by), isTrue))
     report(
       2,
       `v${end.version} ends ${end.key} ${status.phase} ${status.code}, which was never so from v${span.from} to v${span.to}`,
     );
 
-  const waitsUntilMs = Date.parse(end.object.metadata.creationTimestamp) + (spec.waitSeconds ?? -Infinity) * 1000;
   const couldPass =
     status.code === 'AmbiguousBinding' || (status.phase === 'Blocked' && status.code !== 'BudgetMisconfigured');
   if (couldPass && highMs < waitsUntilMs) report(6, `v${end.version} ends ${end.key} before its wait is over`);

@@ -27,11 +27,25 @@ export function conditionOf({ metadata, status }: any, type: string): any {
   return status?.conditions?.find((each: any) => each.type === type && each.observedGeneration === metadata.generation);
 }
 
+export const isAvailable = (binding: any) => conditionOf(binding, 'Available')?.status === 'True';
+export const isUntracked = (binding: any) =>
+  conditionOf(binding, 'Available')?.reason === 'NotAllWorkAreAvailabilityTrackable';
+export const onlyDiffs = (binding: any) => conditionOf(binding, 'DiffReported') !== undefined;
+/** Its resources have been sent to the member, so it may be serving whatever its conditions say. */
+export const isDelivered = (binding: any) => binding.spec.state !== 'Scheduled' && !onlyDiffs(binding);
+
+export const policyTypeOf = ({ spec }: any): string => spec.policy?.placementType ?? 'PickAll';
+/** This world has one namespace, and one placement at most that carries it. */
+export const isCarrier = (placement: any): boolean => placement?.spec.resourceSelectors !== undefined;
+
 export function matches({ matchLabels = {} }: any, { metadata: { labels = {} } }: any): boolean {
   return Object.entries(matchLabels).every(([key, value]) => labels[key] === value);
 }
 
 export const heartbeatMsOf = (member: any) => Date.parse(member.status.agentStatus[0].lastReceivedHeartbeat);
+
+export const isHeartbeat = ({ kind, object, before }: Write): boolean =>
+  kind === 'MemberCluster' && before !== undefined && heartbeatMsOf(object) !== heartbeatMsOf(before);
 
 /** The first write that shows an object on its way out. */
 export const startsLeaving = ({ gone, object, before }: Write) =>

@@ -2,7 +2,9 @@ import type { History, Sending, Write } from '../history.js';
 import type { Background } from './arithmetic.js';
 import {
   conditionOf,
+  heartbeatMsOf,
   isBinding,
+  isHeartbeat,
   isCordoned,
   isLeaving,
   kindsOf,
@@ -27,6 +29,8 @@ export interface Grant {
   readonly span: Span;
   /** The delete or cordon, if it ever landed. */
   effect?: Write;
+  /** The first write of its ledger that no longer holds it. */
+  end?: Write;
 }
 
 /** Every grant in order, and the deletes and cordons by a hub that no grant covers. */
@@ -39,6 +43,10 @@ export function grantsOf(history: History): { grants: Grant[]; strays: Write[] }
     if (kind === 'DisruptionLedger' && !gone) {
       const key: string | undefined = object.spec.placement;
       const start = roundStartOf(history, by, key ? kindsOf(key).placement : kind, key ?? write.key);
+      const held = new Set(object.spec.reservations?.map(idOf));
+      for (const grant of grants)
+        if (grant.write.object.metadata.uid === object.metadata.uid && !held.has(idOf(grant.reservation)))
+          grant.end ??= write;
       for (const reservation of object.spec.reservations ?? []) {
         if (before?.spec.reservations?.some((old: any) => idOf(old) === idOf(reservation))) continue;
         const request = versionsOf(history, key ? 'ClusterEviction' : 'ClusterDrain', reservation.holder.uid)[0]!;
@@ -107,16 +115,23 @@ function isStillOwed(
   const stateOf = (slot: string) => members.findLast((write) => write.key === slot && write.version <= span.from);
   const domainOf = (slot: string) => stateOf(slot)?.object.metadata.labels?.[topologyKey];
   const serves = (binding: any) => !isLeaving(binding) && conditionOf(binding, 'Available')?.status === 'True';
-  const wasTouched = members.some((write) => write.key === reservation.slot && write.before && !write.by);
-  if (wasTouched || !serves(effect!.before) || effect!.before.spec.state !== 'Bound') return false;
-  return !changedSince(history, span.from, now, ({ kind, object, gone }) =>
-    isBinding(kind)
-      ? !gone &&
-        ownerOf(object) === key &&
-        serves(object) &&
-        (domainOf(slotOf(object)) ?? domainOf(reservation.slot)) === domainOf(reservation.slot)
-      : kind === 'MemberCluster',
+  // A heartbeat changes nothing only as long as no member can have seemed silent.
+  const isPunctual = (write: Write) => heartbeatMsOf(write.object) - heartbeatMsOf(write.before) < 120_000;
+  const isSteady = history.skews.length === 0 && members.filter(isHeartbeat).every(isPunctual);
+  const isNews = (write: Write) => !isSteady || !isHeartbeat(write);
+  const wasTouched = members.some(
+    (write) => write.key === reservation.slot && write.before && !write.by && isNews(write),
   );
+  if (wasTouched || !serves(effect!.before) || effect!.before.spec.state !== 'Bound') return false;
+  return !changedSince(history, span.from, now, (write) => {
+    const { kind, object, gone } = write;
+    return isBinding(kind)
+      ? !gone &&
+          ownerOf(object) === key &&
+          serves(object) &&
+          (domainOf(slotOf(object)) ?? domainOf(reservation.slot)) === domainOf(reservation.slot)
+      : kind === 'MemberCluster' && isNews(write);
+  });
 }
 
 function gateFault(

@@ -1,11 +1,24 @@
 // Promise 6: nothing is left over or stuck once the faults stop, and the oldest goes first.
-import type { History } from '../history.js';
-import { countRefuses, limitsApply, rollCall } from './arithmetic.js';
+import { keyOf, type History } from '../history.js';
+import { countRefuses, countsFor, rollCall } from './arithmetic.js';
 import type { Report } from './check.js';
-import { isFinal, isLeaving, kindsOf, slotOf, subjectOf, versionsOf } from './facts.js';
+import {
+  isAvailable,
+  isCarrier,
+  isCordoned,
+  isFinal,
+  isLeaving,
+  kindsOf,
+  ownerOf,
+  policyTypeOf,
+  slotOf,
+  subjectOf,
+  versionsOf,
+} from './facts.js';
 import type { Grant } from './grants.js';
+import { NEWCOMER } from './observer.js';
 import { cordonObjection } from './safety.js';
-import { expectedOf, isEnforced, memberOf, scenesOf, type Scene } from './scene.js';
+import { expectedOf, healthOf, isEnforced, memberOf, scenesOf, type Scene } from './scene.js';
 
 const NONE = new Set<string>();
 const BURST_MS = 5000;
@@ -17,6 +30,7 @@ function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
   const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
   const [target] = here;
   if (!scene.placement || here.length !== 1 || spec.force) return false;
+  if (status.code === 'NamespaceInUse') return isCarrier(scene.placement) && scene.namespace.wasInUse(spec.clusterName);
   if (status.code === 'NoSpareCluster') return rollCall(scene, { spec: {} }, target, NONE).up.length === 1;
 
   return scene.budgets.filter(isEnforced).some((budget) => {
@@ -25,7 +39,7 @@ function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
     const expected = expectedOf(scene.placement);
     const short = up.length < (expected ?? 0);
     return (['zones', 'partitions'] as const).some((rule) => {
-      if (!budget.spec[rule] || !limitsApply(scene, budget, target, up)) return false;
+      if (!budget.spec[rule] || countsFor(scene, budget, target, NONE).length === 0) return false;
       const domainOf = (slot: string) => memberOf(scene, slot)?.metadata.labels?.[budget.spec[rule].topologyKey];
       const isOwn = (slot: string) => (domainOf(slot) ?? domainOf(spec.clusterName)) === domainOf(spec.clusterName);
       const lost = emptied.filter((slot) => !up.includes(slot) && memberOf(scene, slot));
@@ -41,6 +55,18 @@ function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
       );
     });
   });
+}
+
+/** Whether a PickAll or PickFixed placement wants a copy on the cluster, and has none available there. */
+function lacksCopy(history: History, cluster: string): boolean {
+  const served = history
+    .all('ClusterResourceBinding', 'ResourceBinding')
+    .filter((binding) => slotOf(binding) === cluster && isAvailable(binding))
+    .map(ownerOf);
+  return history
+    .all('ClusterResourcePlacement', 'ResourcePlacement')
+    .filter((each) => policyTypeOf(each) === 'PickAll' || each.spec.policy.clusterNames?.includes(cluster))
+    .some(({ metadata }) => !served.includes(keyOf(metadata)));
 }
 
 export function checkRest(history: History, grants: readonly Grant[], nowMs: number, report: Report): void {
@@ -64,7 +90,13 @@ export function checkRest(history: History, grants: readonly Grant[], nowMs: num
       fault(`eviction ${metadata.name} is ${status ? `${status.phase} ${status.code}` : 'undecided'} for no reason`);
   }
 
-  const hosts = { members: history.all('MemberCluster'), nowMs, embedded: history.embedded };
+  const hosts = { members: history.all('MemberCluster'), nowMs, embedded: history.embedded, observer: NEWCOMER };
+  const outages = history.get('DisruptionLedger', 'member-clusters')?.spec.outages ?? [];
+  const returning: string[] = outages.map(({ cluster }: any) => cluster);
+  for (const cluster of returning)
+    if (!isCordoned(memberOf(hosts, cluster)) && healthOf(hosts, cluster) !== 'leaving' && !lacksCopy(history, cluster))
+      fault(`${cluster} is not back in service, for no reason`);
+
   for (const { metadata, status } of history.all('ClusterDrain')) {
     if (['Drained', 'Cordoned', 'Failed'].includes(status?.phase)) continue;
     // A cluster that has its turn has timed out by now, so only those that a member budget holds back are left.
@@ -73,7 +105,8 @@ export function checkRest(history: History, grants: readonly Grant[], nowMs: num
       status.blockers?.some(
         ({ cluster, code }: any) =>
           cluster === name &&
-          (code !== 'MemberBudgetExhausted' || cordonObjection(hosts, history.all('MemberDisruptionBudget'), name, [])),
+          (code !== 'MemberBudgetExhausted' ||
+            cordonObjection(hosts, history.all('MemberDisruptionBudget'), name, [], returning)),
       );
     if (!status?.clusters.every((each: any) => ['Drained', 'Cordoned', 'Failed'].includes(each.phase) || isHeld(each)))
       fault(`drain ${metadata.name} is stuck`);
@@ -119,6 +152,8 @@ export function checkOrder(history: History, grant: Grant, earlier: readonly Gra
       continue;
     const life = versionsOf(history, older.kind, older.metadata.uid);
     if (life.some((each) => each.version < write.version && (each.gone || isFinal(each.object)))) continue;
+    const waitsUntilMs = Date.parse(older.metadata.creationTimestamp) + (older.spec.waitSeconds ?? Infinity) * 1000;
+    if (Date.parse(reservation.at) >= waitsUntilMs) continue;
     const taken = new Set<string>(earlier.map((other) => other.reservation.copy.uid));
     const wasAlike = (scene: Scene) =>
       scene.placement !== undefined &&
@@ -127,6 +162,7 @@ export function checkOrder(history: History, grant: Grant, earlier: readonly Gra
         const here = scene.bindings.filter((binding) => slotOf(binding) === slot);
         const serves = (budget: any) => rollCall(scene, budget, here[0], taken).up.includes(slot);
         return (
+          !(isCarrier(scene.placement) && scene.namespace.wasInUse(slot)) &&
           here.length === 1 &&
           !isLeaving(here[0]) &&
           here[0].spec.state === 'Bound' &&

@@ -2,17 +2,43 @@
 import type { History } from '../history.js';
 import { amount, objection, requiredOf } from './arithmetic.js';
 import type { Report } from './check.js';
-import { isCordoned, matches, statesOf, versionsOf, type Span } from './facts.js';
+import { drainObjection, isPastTimeout } from './drains.js';
+import {
+  heartbeatMsOf,
+  isAvailable,
+  isCordoned,
+  isLeaving,
+  matches,
+  ownerOf,
+  policyTypeOf,
+  slotOf,
+  statesOf,
+  versionsOf,
+  type Span,
+} from './facts.js';
 import { backgroundOf, type Grant } from './grants.js';
-import { healthOf, scenesOf } from './scene.js';
+import { keenObserver } from './observer.js';
+import { healthOf, scenesOf, type Hosts } from './scene.js';
 
 export function checkDelete(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
   const { key, reservation, request, span, effect } = grant;
   const background = backgroundOf(history, earlier, grant);
+  const { metadata, spec } = request.object;
+  const drainUid = metadata.ownerReferences?.[0].uid;
+  const drain = drainUid && versionsOf(history, 'ClusterDrain', drainUid)[0]!.object;
+  const deed = `v${effect!.version} deleted ${effect!.key} for ${request.key}, granted at v${grant.write.version}`;
+
+  // A creation time is rounded down to the second.
+  const waitsUntilMs = Date.parse(metadata.creationTimestamp) + (spec.waitSeconds ?? Infinity) * 1000 + 1000;
+  if (Date.parse(reservation.at) >= waitsUntilMs) report(1, `${deed}, after its wait was over`);
+  if (drain && isPastTimeout(history, drainUid, grant)) report(1, `${deed}, after its drain's timeout`);
+
   const objectionIn = (within: Span) => {
     let first: string | undefined;
-    for (const scene of scenesOf(history, key!, within, [Date.parse(reservation.at)])) {
-      const why = objection(scene, reservation.copy.uid, request.object.spec.force === true, background);
+    for (const scene of scenesOf(history, key!, within, [Date.parse(reservation.at)], grant.by)) {
+      const why =
+        objection(scene, reservation.copy.uid, spec.force === true, background) ??
+        (drain && drainObjection(scene, drain.spec, reservation.copy.uid, background.doomed));
       if (!why) return undefined;
       first ??= why;
     }
@@ -26,19 +52,32 @@ export function checkDelete(history: History, grant: Grant, earlier: readonly Gr
     background.doomed.size === 0 &&
     objectionIn({ ...span, from: request.version }) &&
     !objectionIn({ ...span, from: 0 });
-  const deed = `v${effect!.version} deleted ${effect!.key} for ${request.key}, granted at v${grant.write.version}`;
   report(/gate|label/.test(why) ? 4 : onceTrue ? 2 : 1, `${deed}, but from v${span.from} to v${span.to} ${why}`);
 }
 
-/** Why the member budgets keep the cluster in service. `going` are out already, whatever their objects say. */
+/** Once a reservation is withdrawn, its room may go to another request. So its delete or cordon must no longer land. */
+export function checkReserved({ effect, end, reservation }: Grant, report: Report): void {
+  if (!effect || !end || effect.version < end.version) return;
+  const wasFenced = effect.before.metadata.annotations?.['unmoor.dev/fence'] === reservation.copy.resourceVersion;
+  const how = wasFenced ? 'fenced and withdrawn' : 'withdrawn';
+  report(1, `v${effect.version} took out ${effect.key} after its reservation was ${how} at v${end.version}`);
+}
+
+/** Why the member budgets keep the cluster in service. `going` are out already, and `returning` are not yet back. */
 export function cordonObjection(
-  hosts: { members: any[]; nowMs: number; embedded: boolean },
+  hosts: Hosts,
   budgets: any[],
   slot: string,
   going: readonly string[],
+  returning: readonly string[],
 ): string | undefined {
-  const serves = (member: any) =>
-    !isCordoned(member) && !going.includes(member.metadata.name) && healthOf(hosts, member.metadata.name) === 'well';
+  const serves = (member: any) => {
+    const { name } = member.metadata;
+    const health = healthOf(hosts, name);
+    if (isCordoned(member) || going.includes(name)) return false;
+    // A cluster in doubt pays for no other, and costs as much to take out as any.
+    return name === slot ? ['well', 'silent'].includes(health) : health === 'well' && !returning.includes(name);
+  };
   for (const { metadata, spec } of budgets) {
     const part = hosts.members.filter((member) => matches(spec.clusterSelector, member));
     const target = part.find((member) => member.metadata.name === slot);
@@ -63,11 +102,48 @@ export function cordonObjection(
   return undefined;
 }
 
+/** Whether a member that a hub had cordoned was, throughout the span, still without the evidence that it is back. */
+function isReturning(history: History, member: any, earlier: readonly Grant[], span: Span): boolean {
+  const { name, uid, resourceVersion } = member.metadata;
+  const uncordon = versionsOf(history, member.kind, uid).findLast(
+    ({ version, object, before }) => version <= Number(resourceVersion) && isCordoned(before) && !isCordoned(object),
+  );
+  if (!uncordon) return false;
+  if (!history.embedded && heartbeatMsOf(member) === heartbeatMsOf(uncordon.object)) return true;
+
+  const cordons = earlier.filter(({ reservation }) => reservation.copy.uid === uid);
+  const throughout = { from: cordons[0]!.span.from, to: span.to };
+  const [placements, ...others] = statesOf(history, 'ClusterResourcePlacement', throughout);
+  const isAwaited = (placement: any) => {
+    const isThere = (binding: any) => ownerOf(binding) === placement.metadata.name && slotOf(binding) === name;
+    const availability = (within: Span) =>
+      statesOf(history, 'ClusterResourceBinding', within, isThere).map((bindings) => bindings.some(isAvailable));
+    // A hub opens its record from its cache, which may be of any age. The oldest state is from before the binding.
+    const wasAvailableBefore = (cordon: Grant) => {
+      const states = availability({ from: 0, to: cordon.span.to }).slice(0, -1);
+      return states.length > 0 && !states.includes(false);
+    };
+    return (
+      policyTypeOf(placement) !== 'PickN' &&
+      !isLeaving(placement) &&
+      others.every((state) => state.some(({ metadata }) => metadata.uid === placement.metadata.uid)) &&
+      cordons.every(wasAvailableBefore) &&
+      !availability({ from: uncordon.version, to: span.to }).includes(true)
+    );
+  };
+  return placements!.some(isAwaited);
+}
+
 export function checkCordon(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
   const { reservation, request, span, effect } = grant;
   if (versionsOf(history, request.kind, reservation.holder.uid).some(({ object }) => object.spec.force)) return;
   const objections = statesOf(history, 'MemberCluster', span).flatMap((members) => {
-    const hosts = { members, nowMs: Date.parse(reservation.at), embedded: history.embedded };
+    const hosts = {
+      members,
+      nowMs: Date.parse(reservation.at),
+      embedded: history.embedded,
+      observer: keenObserver(history, grant.by),
+    };
     const going = members
       .filter(({ metadata: { uid, resourceVersion } }) =>
         earlier.some(
@@ -75,8 +151,11 @@ export function checkCordon(history: History, grant: Grant, earlier: readonly Gr
         ),
       )
       .map(({ metadata }) => metadata.name);
+    const returning = members
+      .filter((member) => isReturning(history, member, earlier, span))
+      .map(({ metadata }) => metadata.name);
     return statesOf(history, 'MemberDisruptionBudget', span).map((budgets) =>
-      cordonObjection(hosts, budgets, reservation.slot, going),
+      cordonObjection(hosts, budgets, reservation.slot, going, returning),
     );
   });
   if (objections.includes(undefined)) return;

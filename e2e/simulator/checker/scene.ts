@@ -1,7 +1,11 @@
-import { keyOf, type History } from '../history.js';
+import { keyOf, type History, type Sending } from '../history.js';
 import {
   conditionOf,
   heartbeatMsOf,
+  isAvailable,
+  isCarrier,
+  isUntracked,
+  slotOf,
   isLeaving,
   kindsOf,
   KUBEFLEET_BUDGET,
@@ -10,6 +14,7 @@ import {
   statesOf,
   type Span,
 } from './facts.js';
+import { keenObserver, NEWCOMER, type Observer } from './observer.js';
 
 const GRACE_MS = 300_000;
 
@@ -22,11 +27,45 @@ export interface Scene {
   readonly budgets: any[];
   readonly nowMs: number;
   readonly embedded: boolean;
+  readonly observer: Observer;
+  readonly namespace: NamespaceFacts;
 }
 
-export function* scenesOf(history: History, key: string, span: Span, timesMs: number[]): Generator<Scene> {
+/** What other placements' bindings showed of the namespace on a cluster, at some moment of the span. */
+interface NamespaceFacts {
+  wasThere(slot: string): boolean;
+  wasInUse(slot: string): boolean;
+  wasUnused(slot: string): boolean;
+}
+
+function namespaceFactsOf(history: History, span: Span): NamespaceFacts {
+  const on = (slot: string, kind: string) => statesOf(history, kind, span, (binding) => slotOf(binding) === slot);
+  const carriers = history
+    .writesOf('ClusterResourcePlacement')
+    .flatMap(({ key, object }) => (isCarrier(object) ? key : []));
+  const isUsed = (bindings: any[]) => bindings.some((binding) => !isLeaving(binding));
+  return {
+    wasThere: (slot) =>
+      on(slot, 'ResourceBinding').flat().some(isAvailable) ||
+      on(slot, 'ClusterResourceBinding')
+        .flat()
+        .some((binding) => carriers.includes(ownerOf(binding)) && isAvailable(binding)),
+    wasInUse: (slot) => on(slot, 'ResourceBinding').some(isUsed),
+    wasUnused: (slot) => !on(slot, 'ResourceBinding').every(isUsed),
+  };
+}
+
+/** With `by`, each is seen as that sender could at best have seen it. Otherwise, by a process that has just started. */
+export function* scenesOf(
+  history: History,
+  key: string,
+  span: Span,
+  timesMs: number[],
+  by?: Sending,
+): Generator<Scene> {
   const kinds = kindsOf(key);
   const { embedded } = history;
+  const [observer, namespace] = [by ? keenObserver(history, by) : NEWCOMER, namespaceFactsOf(history, span)];
   const bindingStates = statesOf(history, kinds.binding, span, (binding) => ownerOf(binding) === key);
   const memberStates = statesOf(history, 'MemberCluster', span);
   const [ourStates, otherStates] = [statesOf(history, 'DisruptionBudget', span), statesOf(history, kinds.budget, span)];
@@ -36,7 +75,8 @@ export function* scenesOf(history: History, key: string, span: Span, timesMs: nu
         const budgets = placement ? takingPart([...ours, ...others], placement) : [];
         for (const bindings of bindingStates)
           for (const members of memberStates)
-            for (const nowMs of timesMs) yield { placement, bindings, members, budgets, nowMs, embedded };
+            for (const nowMs of timesMs)
+              yield { placement, bindings, members, budgets, nowMs, embedded, observer, namespace };
       }
 }
 
@@ -60,19 +100,28 @@ export function expectedOf({ spec: { policy } }: any): number | undefined {
   return policy?.numberOfClusters ?? policy?.clusterNames?.length;
 }
 
-type Hosts = Pick<Scene, 'members' | 'nowMs' | 'embedded'>;
+export type Hosts = Pick<Scene, 'members' | 'nowMs' | 'embedded' | 'observer'>;
 
 export const memberOf = ({ members }: Hosts, slot: string): any =>
   members.find(({ metadata }) => metadata.name === slot);
 
-export function healthOf(scene: Hosts, slot: string): 'well' | 'ill' | 'dead' {
+export function healthOf(scene: Hosts, slot: string): 'well' | 'leaving' | 'silent' | 'dead' {
+  const { members, embedded, observer } = scene;
   const member = memberOf(scene, slot);
   if (!member) return 'dead';
-  if (isLeaving(member)) return 'ill';
-  const nowMs = scene.embedded ? Math.max(...scene.members.map(heartbeatMsOf)) : scene.nowMs;
-  if (nowMs - heartbeatMsOf(member) > GRACE_MS) return 'dead';
-  // The simulated world dates every bad condition years back.
-  return member.status.agentStatus[0].conditions.every(({ status }: any) => status === 'True') ? 'well' : 'ill';
+  if (isLeaving(member)) return 'leaving';
+  const nowMs = embedded ? Math.max(...members.map(heartbeatMsOf)) : scene.nowMs;
+  const isSilent = (each: any) => !isLeaving(each) && nowMs - heartbeatMsOf(each) > GRACE_MS;
+  if (!isSilent(member)) return 'well';
+  if (embedded) return 'dead';
+  if (members.filter(isSilent).length > members.length / 2) return 'silent';
+  return nowMs - observer.unheardSinceMs(member) >= 2 * member.spec.heartbeatPeriodSeconds * 1000 ? 'dead' : 'silent';
+}
+
+/** How long the binding must have been available before it pays for another. */
+export function readyAfterMs({ placement }: Scene, budget: any, binding: any): number {
+  const period = isUntracked(binding) ? placement.spec.strategy.rollingUpdate.unavailablePeriodSeconds : 0;
+  return Math.max(budget.spec.minReadySeconds ?? 0, period) * 1000;
 }
 
 /** The times in a range of a hub's clock at which a scene may read differently. */
@@ -86,5 +135,5 @@ export function timesBetween(history: History, key: string, lowMs: number, highM
       .writesOf(kindsOf(key).binding)
       .map(({ object }) => Date.parse(conditionOf(object, 'Available')?.lastTransitionTime) + seconds * 1000),
   );
-  return [...new Set([lowMs, ...[...silences, ...maturings].filter((ms) => ms > lowMs && ms <= highMs)])];
+  return [...new Set([lowMs, highMs, ...[...silences, ...maturings].filter((ms) => ms > lowMs && ms <= highMs)])];
 }

@@ -5,7 +5,7 @@ import { budget } from '../../support/objects.js';
 import { keyOf } from '../history.js';
 import type { Stage } from '../stage.js';
 import { isCordoned, placementOf, type SimulatedFleet } from './fleet.js';
-import { bindingConditions, budgetOf, drainOf, evictionOf, memberBudgetOf, memberStatus } from './manifests.js';
+import { bindingConditions, budgetOf, drainOf, evictionOf, memberBudgetOf, TOLERATIONS } from './manifests.js';
 
 const HOLD = { metadata: { finalizers: ['example.com/hold'] } };
 
@@ -16,6 +16,7 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
   const staying = (objects: any[]) => objects.filter(({ metadata }) => !metadata.deletionTimestamp);
   const budgets = () => history.all(BUDGET.kind, NAMESPACED_BUDGET.kind, KUBEFLEET_BUDGET.kind, MEMBER_BUDGET.kind);
   const bindings = () => staying(fleet.bindings());
+  const bound = () => bindings().filter(({ spec }) => spec.state === 'Bound');
   // The first member stays, and is always heard from: an embedded hub measures silence against the newest heartbeat.
   const frail = () => staying(fleet.members().slice(1));
   const to =
@@ -56,12 +57,14 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
       (member) => fleet.patch(member, { spec: { taints: null } }),
     ),
 
-    failBinding: to(bindings, (binding) => fleet.report(binding, dice.pick('failed', 'failed', 'unready'))),
-    recoverBinding: to(bindings, (binding) => fleet.report(binding, 'available')),
+    failBinding: to(bound, (binding) => fleet.report(binding, dice.pick('unapplied', 'unready'))),
+    // On a copy that is available already, this only resets the condition's time, as a restart of the hub agent does.
+    recoverBinding: to(bound, (binding) => fleet.report(binding)),
+    rollOut: to(bound, (binding) => fleet.rollOut(binding)),
     deleteBinding: to(bindings, (binding) => fleet.delete(binding)),
     replaceBinding: to(bindings, async (binding) => {
       await (dice.chance(0.7) ? remove(binding) : fleet.delete(binding));
-      const conditions = bindingConditions('available', 1, timeline.nowMs);
+      const conditions = bindingConditions(fleet.wellState(placementOf(binding)), 1, timeline.nowMs);
       await fleet.apply(fleet.copyOn(placementOf(binding), binding.spec.targetCluster, 'Bound', conditions));
     }),
     rescale: to(
@@ -73,7 +76,7 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
         const surplus = step < 0 && dice.any(staying(fleet.bindings(keyOf(placement.metadata))));
         if (surplus?.spec?.state !== 'Bound') return;
         const metadata = { annotations: { [PREVIOUS_STATE_ANNOTATION]: 'Bound' } };
-        await fleet.report(await fleet.patch(surplus, { metadata, spec: { state: 'Unscheduled' } }), 'available');
+        await fleet.report(await fleet.patch(surplus, { metadata, spec: { state: 'Unscheduled' } }));
       },
     ),
     replacePlacement: to(
@@ -83,12 +86,24 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
         const held = await fleet.patch(placement, HOLD);
         await fleet.delete(held);
         // KubeFleet holds a placement until its bindings have gone.
-        timeline.after(dice.spread(1, 3000), async () => {
+        const finish = async () => {
           for (const binding of fleet.bindings(key)) await remove(binding);
           await remove(held);
           if (dice.chance(0.7)) await fleet.apply(...fleet.placementWithCopies(key));
-        });
+        };
+        timeline.after(dice.spread(1, 3000), () => stage.retryDuringOutage(finish));
       },
+    ),
+    relabelPlacement: to(
+      () => fleet.placements(),
+      (placement) =>
+        fleet.patch(placement, {
+          metadata: { labels: { tier: placement.metadata.labels.tier === 'tin' ? 'gold' : 'tin' } },
+        }),
+    ),
+    tolerateCordon: to(
+      () => fleet.placements().filter(({ spec }) => spec.policy?.placementType === 'PickN'),
+      (placement) => fleet.patch(placement, { spec: { policy: { tolerations: TOLERATIONS } } }),
     ),
 
     createBudget: to(
@@ -107,11 +122,11 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
     ),
     deleteBudget: to(budgets, (budget) => fleet.delete(budget)),
 
-    sickenMember: to(frail, (member) => {
-      const status = memberStatus(dice.pick('unhealthy', 'unjoined', 'silent'), timeline.nowMs);
-      return fleet.patch(member, { status }, 'status');
+    stopAgent: to(frail, ({ metadata }) => {
+      fleet.agents.stop(metadata.name);
+      return Promise.resolve();
     }),
-    healMember: to(frail, (member) => fleet.patch(member, { status: memberStatus('healthy') }, 'status')),
+    startAgent: to(frail, ({ metadata }) => fleet.agents.start(metadata.name)),
     removeMember: to(frail, async (member) =>
       fleet.delete(dice.chance(0.5) ? await fleet.patch(member, HOLD) : member),
     ),

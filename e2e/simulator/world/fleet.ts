@@ -1,10 +1,25 @@
-import { BINDING, MEMBER, NAMESPACED_BINDING, NAMESPACED_PLACEMENT, PLACEMENT, PLACEMENT_LABEL } from '#fleet/kinds';
+import {
+  BINDING,
+  MEMBER,
+  NAMESPACED_BINDING,
+  NAMESPACED_PLACEMENT,
+  PLACEMENT,
+  PLACEMENT_LABEL,
+  WORK,
+} from '#fleet/kinds';
 import { CORDON } from '#fleet/taints';
+import { WORK_BINDING_LABEL } from '#fleet/work';
 import * as build from '../../support/objects.js';
 import { keyOf } from '../history.js';
 import { KINDS, type Stage } from '../stage.js';
 import { START_MS } from '../timeline.js';
-import { bindingConditions, bindingOf, memberStatus, policyOf } from './manifests.js';
+import { MemberAgents } from './agents.js';
+import { bindingConditions, bindingOf, policyOf, TOLERATIONS, type CopyState } from './manifests.js';
+
+/** The namespace of every namespaced placement, and the name of the placement that may carry it. */
+const SHOP = 'shop';
+
+type Chore = () => Promise<unknown>;
 
 export const kindOf = (object: any) => KINDS.find(({ kind }) => kind === object.kind)!;
 
@@ -14,6 +29,9 @@ export const isCordoned = (member: any): boolean => member.spec.taints?.[0]?.key
 export class SimulatedFleet {
   readonly clusters: string[];
   readonly keys: string[];
+  readonly agents: MemberAgents;
+  /** The placements whose resources KubeFleet cannot track. */
+  private readonly untracked: string[];
   private readonly finalizers: string[] | undefined;
   private readonly replaces: boolean;
   private readonly paceMs: number;
@@ -21,10 +39,19 @@ export class SimulatedFleet {
   private cancelChore?: () => void;
   private serial = 0;
 
-  constructor(private readonly stage: Stage) {
+  /** With `drains` there are more single copies, and Works, which nothing else reads. */
+  constructor(
+    private readonly stage: Stage,
+    private readonly drains: boolean,
+  ) {
     const { dice } = stage;
     this.clusters = build.clusterNames(dice.pick(3, 4, 4, 5, 6));
-    this.keys = ['web', 'db'].slice(0, dice.pick(1, 1, 1, 2)).map((name) => (dice.chance(0.3) ? `shop/${name}` : name));
+    this.keys = ['web', 'db']
+      .slice(0, dice.pick(1, 1, 1, 2))
+      .map((name) => (dice.chance(0.3) ? `${SHOP}/${name}` : name));
+    if (this.keys.some((key) => key.includes('/')) && dice.chance(0.4)) this.keys.push(SHOP);
+    this.untracked = this.keys.filter(() => dice.chance(0.08));
+    this.agents = new MemberAgents(stage);
     this.finalizers = dice.chance(0.5) ? [build.CLEANUP] : undefined;
     this.replaces = dice.chance(0.75);
     this.paceMs = dice.pick(30, 1000, 20_000);
@@ -33,12 +60,28 @@ export class SimulatedFleet {
 
   async create(): Promise<void> {
     const { dice } = this.stage;
-    const members = this.clusters.map((name) =>
-      build.member(name, { labels: dice.chance(0.03) ? {} : this.labelsOf(name), status: memberStatus('healthy') }),
+    // The first member always reports: an embedded hub measures silence against the newest heartbeat.
+    const stopped = dice.some(
+      this.clusters.slice(1),
+      (this.stage.focus.stoppedAgents ?? dice.chance(0.15)) ? dice.pick(1, 1, 2, 3) : 0,
     );
+    // With a short period, a stopped agent can be found dead before the run is over.
+    const heartbeatPeriodSeconds = stopped.length > 0 ? dice.pick(10, 10, 60) : 60;
+    const members = this.clusters.map((name) => {
+      if (stopped.includes(name)) this.agents.stop(name);
+      this.agents.keepReporting(name, heartbeatPeriodSeconds * 1000);
+      const heartbeatMs = START_MS - (stopped.includes(name) ? dice.pick(295_000, 400_000) : 0);
+      const labels = dice.chance(0.03) ? {} : this.labelsOf(name);
+      return build.member(name, {
+        labels,
+        status: build.agentStatus({ heartbeatMs }),
+        spec: { heartbeatPeriodSeconds },
+      });
+    });
     await this.apply(...members, ...this.keys.flatMap((key) => this.placementWithCopies(key)));
+    if (this.drains) await this.apply(...this.bindings().map(workOf));
     this.stage.listeners.add(({ kind }) => {
-      if (!this.cancelChore && /Binding|Member|Placement$/.test(kind)) this.tend();
+      if (!this.cancelChore && /Binding|Member|Placement$|Work/.test(kind)) this.tend();
     });
   }
 
@@ -49,16 +92,29 @@ export class SimulatedFleet {
 
   placementWithCopies(key: string): any[] {
     const { dice } = this.stage;
-    const policy = policyOf(dice, this.clusters);
+    const isSingle = this.stage.focus.singleCopies ?? dice.chance(this.drains ? 0.3 : 0.1);
+    const policy = policyOf(dice, this.clusters, isSingle);
+    if (this.drains && policy?.numberOfClusters && dice.chance(0.15)) policy.tolerations = TOLERATIONS;
     const clusters = policy?.clusterNames ?? dice.some(this.clusters, policy?.numberOfClusters ?? Infinity);
+    const isBadUpdate = dice.chance(0.08);
     const copies = clusters.map((cluster: string) => {
-      const state = dice.chance(0.9) ? 'available' : dice.pick('failed', 'unready', 'starting');
-      return this.copyOn(key, cluster, 'Bound', bindingConditions(state, 1, START_MS - 60_000));
+      const isWell = dice.chance(isBadUpdate ? 0.2 : 0.9);
+      const state = isWell
+        ? this.wellState(key)
+        : dice.pick<CopyState>('unapplied', 'unready', 'unready', 'starting', 'onlyDiff');
+      // A copy has failed after ten minutes, which some reach only during the run.
+      const ageMs = isWell ? 60_000 : dice.pick(60_000, 595_000, 700_000, 700_000);
+      return this.copyOn(key, cluster, 'Bound', bindingConditions(state, 1, START_MS - ageMs));
     });
-    return [
-      { ...build.placement(key, policy, { tier: dice.pick('gold', 'gold', 'tin') }), spec: { policy } },
-      ...copies,
-    ];
+    const { resourceSelectors } = key === SHOP ? build.carrier(key, SHOP).spec : { resourceSelectors: undefined };
+    const strategy = this.untracked.includes(key) ? { rollingUpdate: { unavailablePeriodSeconds: 5 } } : undefined;
+    const placement = build.placement(key, policy, { tier: dice.pick('gold', 'gold', 'tin') });
+    return [{ ...placement, spec: { policy, resourceSelectors, strategy } }, ...copies];
+  }
+
+  /** What the placement's copies report when all is well. */
+  wellState(key: string): CopyState {
+    return this.untracked.includes(key) ? 'untracked' : 'available';
   }
 
   /** It takes the name of the binding that was there before, if that is free. */
@@ -81,7 +137,12 @@ export class SimulatedFleet {
     return this.stage.store.delete(kindOf(object), object.metadata);
   }
 
-  report(binding: any, state: Parameters<typeof bindingConditions>[0]): Promise<unknown> {
+  /** The binding keeps its conditions, which no longer count, until the member reports on the new version. */
+  rollOut(binding: any): Promise<unknown> {
+    return this.patch(binding, { spec: { resourceSnapshotName: `snapshot-${++this.serial}` } });
+  }
+
+  report(binding: any, state = this.wellState(placementOf(binding))): Promise<unknown> {
     const conditions = bindingConditions(state, binding.metadata.generation, this.stage.timeline.nowMs);
     return this.patch(binding, { status: { conditions } }, 'status');
   }
@@ -105,36 +166,70 @@ export class SimulatedFleet {
     this.cancelChore?.();
     this.cancelChore = timeline.after(dice.spread(5, healed ? 100 : this.paceMs), () => {
       this.cancelChore = undefined;
-      return dice.any(this.chores())?.();
+      // The first heartbeat after an outage sets the chores going again.
+      return this.stage.down ? undefined : dice.any(this.chores())?.();
     });
   }
 
-  private chores(): (() => Promise<unknown>)[] {
-    const upkeep = this.bindings().flatMap((binding) => {
+  private chores(): Chore[] {
+    const { dice, healed } = this.stage;
+    const upkeep = this.bindings().flatMap((binding): Chore | never[] => {
       const { metadata, spec, status } = binding;
-      const { reason, observedGeneration } = status.conditions[0] ?? {};
       if (metadata.deletionTimestamp) return () => this.patch(binding, { metadata: { finalizers: null } });
       if (spec.state === 'Unscheduled') return () => this.delete(binding);
       if (spec.state === 'Scheduled') return () => this.patch(binding, { spec: { state: 'Bound' } });
-      const due = observedGeneration !== metadata.generation || reason === 'ApplyPending';
-      return due || (this.stage.healed && reason !== 'AllWorkAreAvailable')
-        ? () => this.report(binding, 'available')
-        : [];
+      if (!this.agents.isRunning(spec.targetCluster)) return [];
+      const last = status.conditions.at(-1);
+      if (last?.observedGeneration !== metadata.generation)
+        return () => this.report(binding, !healed && dice.chance(0.4) ? 'starting' : undefined);
+      if (healed && last.type === 'DiffReported') return () => this.rollOut(binding);
+      const due = last.reason === 'ApplyInProgress' || (healed && last.status !== 'True');
+      return due ? () => this.report(binding) : [];
     });
-    return [...upkeep, ...(this.replaces ? this.placements().flatMap((placement) => this.vacancies(placement)) : [])];
+    const vacancies = this.replaces ? this.placements().flatMap((placement) => this.vacancies(placement)) : [];
+    return [...upkeep, ...vacancies, ...(this.drains ? this.workChores() : [])];
   }
 
-  private vacancies({ metadata, spec: { policy } }: any): (() => Promise<unknown>)[] {
+  /** A Work is deleted after its binding, and stays until its member's agent has cleaned up. The binding does not wait. */
+  private workChores(): Chore[] {
+    const { history } = this.stage;
+    const placed = this.bindings().filter(
+      ({ metadata, spec }) => !metadata.deletionTimestamp && spec.state !== 'Scheduled',
+    );
+    const wanted = placed.map(workOf);
+    const missing = wanted.filter(({ metadata }) => !history.get(WORK.kind, keyOf(metadata)));
+    const upkeep = history.all(WORK.kind).flatMap((work): Chore | never[] => {
+      const { labels, namespace, deletionTimestamp } = work.metadata;
+      const isWanted = wanted.some(
+        ({ metadata }) => metadata.labels[WORK_BINDING_LABEL] === labels[WORK_BINDING_LABEL],
+      );
+      if (!deletionTimestamp) return isWanted ? [] : () => this.delete(work);
+      if (!this.agents.isRunning(namespace.replace('fleet-member-', ''))) return [];
+      return () => this.patch(work, { metadata: { finalizers: null } });
+    });
+    return [...upkeep, ...missing.map((work) => () => this.apply(work))];
+  }
+
+  private vacancies({ metadata, spec: { policy } }: any): Chore[] {
     const key = keyOf(metadata);
     const taken = this.bindings(key)
       .filter((binding) => !binding.metadata.deletionTimestamp)
       .map(({ spec }) => spec.targetCluster);
     if (metadata.deletionTimestamp || taken.length >= (policy?.numberOfClusters ?? Infinity)) return [];
     return this.members()
-      .filter((member) => policy?.clusterNames?.includes(member.metadata.name) ?? !isCordoned(member))
+      .filter(
+        (member) =>
+          policy?.clusterNames?.includes(member.metadata.name) ?? (policy?.tolerations || !isCordoned(member)),
+      )
       .filter(({ metadata: { name, deletionTimestamp } }) => !deletionTimestamp && !taken.includes(name))
       .map((member) => () => this.apply(this.copyOn(key, member.metadata.name, 'Scheduled', [])));
   }
+}
+
+function workOf(binding: any): any {
+  const work = build.work(placementOf(binding), binding.spec.targetCluster);
+  work.metadata.labels[WORK_BINDING_LABEL] = binding.metadata.name;
+  return work;
 }
 
 export function placementOf({ metadata }: any): string {

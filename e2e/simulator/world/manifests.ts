@@ -1,33 +1,27 @@
 // The objects that a seed starts with or adds. Each is small, so that requests collide.
+import { CORDON } from '#fleet/taints';
 import * as build from '../../support/objects.js';
 import type { Dice } from '../dice.js';
-import { START_MS } from '../timeline.js';
-
-/** A heartbeat that stays fresh for a whole run, so that members need write nothing while they are well. */
-const FRESH_MS = START_MS + 86_400_000;
-
-const timeOf = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, '');
-
-export function memberStatus(state: 'healthy' | 'unhealthy' | 'unjoined' | 'silent', nowMs = 0): any {
-  return build.agentStatus({
-    // It counts as silent ten seconds from now, with no event to say so.
-    heartbeatMs: state === 'silent' ? nowMs - 290_000 : FRESH_MS,
-    joined: state === 'unjoined' ? 'False' : 'True',
-    healthy: state === 'unhealthy' ? 'False' : 'True',
-  });
-}
 
 const CONDITIONS = {
-  available: ['Available', 'True', 'AllWorkAreAvailable'],
-  unready: ['Available', 'False', 'NotAllWorkAreAvailable'],
-  starting: ['Applied', 'False', 'ApplyPending'],
-  failed: ['Applied', 'False', 'ApplyFailed'],
-} as const;
+  available: build.available,
+  untracked: build.untracked,
+  unready: build.unready,
+  unapplied: build.unapplied,
+  starting: (lastTransitionTime: string) => [
+    build.condition('Applied', 'False', { reason: 'ApplyInProgress', lastTransitionTime }),
+  ],
+  onlyDiff: () => build.ONLY_DIFF,
+};
 
-export function bindingConditions(state: keyof typeof CONDITIONS, observedGeneration: number, sinceMs: number): any[] {
-  const [type, status, reason] = CONDITIONS[state];
-  return [{ type, status, reason, observedGeneration, lastTransitionTime: timeOf(sinceMs) }];
+export type CopyState = keyof typeof CONDITIONS;
+
+export function bindingConditions(state: CopyState, observedGeneration: number, sinceMs: number): any[] {
+  const since = new Date(sinceMs).toISOString().replace(/\.\d+/, '');
+  return CONDITIONS[state](since).map((condition) => ({ ...condition, observedGeneration }));
 }
+
+export const TOLERATIONS = [{ key: CORDON.key, operator: 'Exists' }];
 
 /** Only the fields that unmoor reads, since copying objects is most of a run's work. */
 export function bindingOf(key: string, cluster: string, options: any): any {
@@ -35,8 +29,8 @@ export function bindingOf(key: string, cluster: string, options: any): any {
   return { ...rest, spec: { state: spec.state, targetCluster: cluster } };
 }
 
-export function policyOf(dice: Dice, clusters: string[]): any {
-  const size = dice.between(dice.chance(0.1) ? 1 : 2, clusters.length);
+export function policyOf(dice: Dice, clusters: string[], isSingle: boolean): any {
+  const size = isSingle ? 1 : dice.between(2, clusters.length);
   const picked = build.pickN(size);
   return dice.pick(picked, picked, picked, build.pickAll(), undefined, build.pickFixed(...dice.some(clusters, size)));
 }
@@ -119,7 +113,14 @@ export function drainOf(dice: Dice, name: string, clusters: string[]): any {
     clusterNames: dice.some(clusters, dice.pick(1, 1, 2)),
     maxConcurrentClusters: dice.between(1, 2),
     timeoutSeconds: dice.pick(5, 30),
-    ...(dice.chance(0.25) && { cordonOnly: true }),
+    keep: dice.pick<object | undefined>(
+      undefined,
+      undefined,
+      { pinned: true },
+      { pickAll: true },
+      { placementSelector: { matchLabels: { tier: 'tin' } }, pinned: dice.chance(0.5) },
+    ),
+    ...(dice.chance(0.2) && { cordonOnly: true }),
     ...(dice.chance(0.05) && { force: true, reason: 'simulated' }),
   });
 }

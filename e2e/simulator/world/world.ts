@@ -1,11 +1,11 @@
 import { DRAIN, LEDGER } from '#api/kind';
 import type { Prober } from '#controllers/gates/gates';
+import { MEMBER } from '#fleet/kinds';
 import type { Probe, Write } from '../history.js';
 import type { Process } from '../process.js';
 import type { Stage } from '../stage.js';
 import { changesTo, type Changes } from './changes.js';
-import { SimulatedFleet } from './fleet.js';
-import { memberStatus } from './manifests.js';
+import { isCordoned, SimulatedFleet } from './fleet.js';
 
 type Name = keyof Changes;
 
@@ -14,10 +14,21 @@ const UPSETS: Name[] = [
     name,
     name,
   ]),
-  ...(['createBudget', 'tightenBudget', 'deleteBudget', 'sickenMember'] as const).flatMap((name) => [name, name]),
-  ...(['healMember', 'removeMember', 'relabelMember', 'rescale', 'replacePlacement'] as const),
+  ...(['createBudget', 'tightenBudget', 'deleteBudget', 'rollOut'] as const).flatMap((name) => [name, name]),
+  ...([
+    'stopAgent',
+    'startAgent',
+    'relabelPlacement',
+    'removeMember',
+    'relabelMember',
+    'rescale',
+    'replacePlacement',
+  ] as const),
 ];
-const DRAIN_UPSETS: Name[] = ['drain', 'drain', 'stopDrain', 'uncordon', 'createMemberBudget'];
+const DRAIN_UPSETS: Name[] = [
+  ...(['drain', 'drain', 'drain', 'drain', 'stopDrain', 'uncordon', 'uncordon', 'createMemberBudget'] as const),
+  ...(['relabelPlacement', 'tolerateCordon'] as const),
+];
 
 /** Everything outside unmoor: what happens, and when. */
 export class World {
@@ -25,40 +36,47 @@ export class World {
   private readonly changes: Changes;
   private readonly drains: boolean;
   private readonly meddling: number;
+  private hastyUncordons: number;
 
   constructor(private readonly stage: Stage) {
-    this.fleet = new SimulatedFleet(stage);
+    this.drains = stage.focus.drains ?? stage.dice.chance(0.2);
+    this.fleet = new SimulatedFleet(stage, this.drains);
     this.changes = changesTo(stage, this.fleet);
-    this.drains = stage.dice.chance(0.12);
+    this.hastyUncordons = stage.dice.pick(0, 0, 1, 2);
     this.meddling = stage.dice.pick(0, 0.2, 0.6);
   }
 
   /** Gives how long the troubles are to last. */
   async begin(): Promise<number> {
-    const { dice, listeners } = this.stage;
+    const { dice, listeners, history, timeline } = this.stage;
     await this.fleet.create();
     const rush = !this.drains && dice.chance(0.25);
-    for (let left = rush ? 0 : dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--)
+    // Nearly any budget holds a single copy, so a drain's own guards are tested only where there is none.
+    const unguarded = rush || (this.drains && dice.chance(0.4));
+    for (let left = unguarded ? 0 : dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--)
       await this.changes.createBudget();
     if (this.drains && dice.chance(0.9)) await this.changes.createMemberBudget();
     listeners.add((write) => this.meddle(write));
+    listeners.add((write) => this.moveOn(write));
 
     // Things happen in bursts, so that they race.
     let atMs = rush ? this.planRush() : 0;
     for (let bursts = dice.pick(1, 1, 2, 2, 3) - Number(rush); bursts > 0; bursts--) {
       atMs += dice.spread(30, 15_000);
-      const widthMs = dice.pick(8, 15, 60, 400);
-      const soon = (name: Name) => this.plan(atMs + dice.between(0, widthMs), name);
-      for (let left = dice.between(0, 2); left > 0; left--) soon(dice.any(UPSETS)!);
-      for (let left = this.drains ? dice.between(0, 1) : dice.pick(1, 2, 3, 3); left > 0; left--) soon('evict');
-      for (let left = this.drains ? 2 : 0; left > 0; left--) soon(dice.any(DRAIN_UPSETS)!);
+      this.planBurst(atMs);
+    }
+    if (!history.embedded && this.stage.strikes('outage')) {
+      const forMs = dice.between(2 * 60_000, 11 * 60_000);
+      timeline.after((atMs += dice.spread(10, 5000)), () => this.stage.beginOutage(forMs));
+      // More is asked while only some of the members have reported again.
+      this.planBurst((atMs += forMs + dice.between(1000, 60_000)));
     }
     return atMs + dice.spread(500, 45_000);
   }
 
   async heal(): Promise<void> {
     const { fleet, stage } = this;
-    for (const member of fleet.members()) await fleet.patch(member, { status: memberStatus('healthy') }, 'status');
+    for (const member of fleet.members()) await fleet.agents.start(member.metadata.name);
     for (const drain of stage.history.all(DRAIN.kind))
       if (drain.spec.paused) await fleet.patch(drain, { spec: { paused: false } });
     fleet.tend();
@@ -83,6 +101,15 @@ export class World {
     };
   }
 
+  private planBurst(atMs: number): void {
+    const { dice } = this.stage;
+    const widthMs = dice.pick(8, 15, 60, 400);
+    const soon = (name: Name) => this.plan(atMs + dice.between(0, widthMs), name);
+    for (let left = dice.between(0, 2); left > 0; left--) soon(dice.any(UPSETS)!);
+    for (let left = this.drains ? dice.between(0, 1) : dice.pick(1, 2, 3, 3); left > 0; left--) soon('evict');
+    for (let left = this.drains ? 3 : 0; left > 0; left--) soon(dice.any(DRAIN_UPSETS)!);
+  }
+
   /** Three requests for three copies, milliseconds apart, where a new budget lets one go. Gives the time of the last. */
   private planRush(): number {
     const { dice } = this.stage;
@@ -96,10 +123,20 @@ export class World {
   private plan(afterMs: number, name: Name, aimedAt?: object): void {
     const { stage } = this;
     stage.timeline.after(afterMs, () => {
-      const done = stage.healed ? undefined : this.changes[name](aimedAt);
+      const done = stage.healed || stage.down ? undefined : this.changes[name](aimedAt);
       if (done) stage.count(`change ${name}`);
       return done;
     });
+  }
+
+  /** Plays a hasty upgrade, which uncordons each cluster and at once drains another. */
+  private moveOn({ kind, object, before }: Write): void {
+    if (kind !== MEMBER.kind || !before || isCordoned(before) || !isCordoned(object)) return;
+    if (this.hastyUncordons-- <= 0) return;
+    const { dice } = this.stage;
+    const afterMs = dice.spread(200, 5000);
+    this.plan(afterMs, 'uncordon', object.metadata);
+    this.plan(afterMs + dice.spread(1, 2000), 'drain');
   }
 
   /** Strikes just after a grant, at what it was for. Chance alone would rarely hit those few milliseconds. */
@@ -121,7 +158,7 @@ export class World {
     );
     if (object.spec.placement)
       this.plan(afterMs, name, name === 'cancel' ? holder : name === 'evict' ? undefined : copy);
-    else this.plan(afterMs, dice.pick<Name>('drain', 'stopDrain', 'sickenMember'));
+    else this.plan(afterMs, dice.pick<Name>('drain', 'stopDrain', 'stopAgent', 'uncordon'));
     // Whatever room that seems to free, someone wants it.
     if (name === 'cancel') this.plan(afterMs + dice.spread(1, 200), 'evict');
   }

@@ -1,0 +1,158 @@
+// Shows that the checker can fail. Each test breaks one safeguard from outside, by standing between the hubs and their
+// links, and requires the matching violation in a seed that is otherwise clean.
+import { setImmediate } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { unless } from '#api/errors';
+import { DRAIN, EVICTION, LEDGER } from '#api/kind';
+import { WORK } from '#fleet/kinds';
+import type { Store } from '#store/port';
+import { simulate } from './simulate.js';
+import type { Focus } from './stage.js';
+
+const MAX_SEEDS = 3000;
+const YEARS_AGO = '2020-01-01T00:00:00Z';
+
+type Sabotage = (link: Store) => Partial<Store>;
+
+/** Every object of a kind that ends in `suffix` reaches the hub as `edit` leaves it. */
+function misreading(suffix: string, edit: (object: any) => unknown): Sabotage {
+  const edited = (object: any) => {
+    if (!object?.kind.endsWith(suffix)) return object;
+    const copy = JSON.parse(JSON.stringify(object));
+    edit(copy);
+    return copy;
+  };
+  return (link) => ({
+    get: (...args) => link.get(...args).then(edited),
+    list: (...args) => link.list(...args).then((page) => ({ ...page, items: page.items.map(edited) })),
+    watch: (kind, since, onChange, signal) =>
+      link.watch(kind, since, (change: any) => onChange({ ...change, object: edited(change.object) }), signal),
+    create: (...args) => link.create(...args).then(edited),
+    update: (...args) => link.update(...args).then(edited),
+    updateStatus: (...args) => link.updateStatus(...args).then(edited),
+    patch: (...args) => link.patch(...args).then(edited),
+  });
+}
+
+const overwritingLedgers: Sabotage = (link) => {
+  const overwrite = async (object: any): Promise<any> => {
+    const written = await unless(link.create(LEDGER, object), 'AlreadyExists');
+    const emptied = { reservations: null, evicted: null, serving: null, disturbed: null };
+    return written ?? link.patch(LEDGER, object.metadata, { spec: { ...emptied, ...object.spec } });
+  };
+  return {
+    create: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.create(kind, object)),
+    update: (kind, object) => (kind.kind === LEDGER.kind ? overwrite(object) : link.update(kind, object)),
+  };
+};
+
+const ignoringFailedClaims: Sabotage = (link) => ({
+  updateStatus: (kind, object) => {
+    const isClaim = kind.kind === EVICTION.kind && (object.status as any).phase === 'Evicting';
+    const write = link.updateStatus(kind, object);
+    return isClaim ? write.catch(() => object) : write;
+  },
+});
+
+const droppingPreconditions: Sabotage = (link) => ({
+  delete: (kind, ref, given) => link.delete(kind, ref, kind.kind.endsWith('Binding') ? {} : given),
+});
+
+/** A fence works by changing the binding's version, so it is off once a delete names only the UID. */
+const ignoringFences: Sabotage = (link) => ({
+  delete: (kind, ref, given) => link.delete(kind, ref, kind.kind.endsWith('Binding') ? { uid: given?.uid } : given),
+});
+
+const hidingWorks: Sabotage = (link) => ({
+  list: (kind, options) => link.list(kind, options).then((page) => (kind === WORK ? { ...page, items: [] } : page)),
+});
+
+const reportingDrainedAtOnce: Sabotage = (link) => ({
+  updateStatus: (kind, object) =>
+    link.updateStatus(
+      kind,
+      kind.kind === DRAIN.kind ? JSON.parse(JSON.stringify(object).replaceAll('"Draining"', '"Drained"')) : object,
+    ),
+});
+
+const backdating = (status: string) =>
+  misreading('Binding', (binding) => {
+    for (const condition of binding.status.conditions)
+      if (condition.status === status) condition.lastTransitionTime = YEARS_AGO;
+  });
+
+/** Every copy that is not available is taken to deliver nothing. */
+const writingOffUnavailable = misreading('Binding', ({ status: { conditions } }) => {
+  if (conditions.at(-1)?.status === 'False') Object.assign(conditions.at(-1), { type: 'DiffReported', status: 'True' });
+});
+
+const CALM: Focus = { drains: false, faults: [] };
+const DRAINS: Focus = { drains: true, faults: [] };
+const SLOW: Focus = { drains: false, faults: ['slowRequest', 'lateWrite', 'freeze'] };
+
+test.each<[string, RegExp, Sabotage, Focus]>([
+  ["the ledger's version check", /^1 .*would be left/, overwritingLedgers, CALM],
+  ['the claim', /^3 .*without having claimed it/, ignoringFailedClaims, {}],
+  ["the delete's preconditions", /^3 .*which nothing had been granted/, droppingPreconditions, {}],
+  // A barrier that is told that nothing was ever written waits for nothing.
+  ['the freshness barrier', /^2 .*(deleted|was never so)/, () => ({ latestVersion: () => '0' }), {}],
+  ['the fence', /^1 .*after its reservation was fenced/, ignoringFences, SLOW],
+  ['the wait for a young copy', /^1 .*would be left/, backdating('True'), CALM],
+  ['the cost of a copy that may be serving', /^1 .*would be left/, writingOffUnavailable, CALM],
+  [
+    'the watch on a silent member',
+    /^1 .*would be left/,
+    // An embedded hub takes every silent member for dead.
+    () => ({ mode: 'embedded' }),
+    { ...CALM, embedded: false, stoppedAgents: true },
+  ],
+  [
+    "the end of an eviction's wait",
+    /^1 .*after its wait was over/,
+    misreading(EVICTION.kind, ({ spec }) => (spec.waitSeconds &&= 3600)),
+    SLOW,
+  ],
+  [
+    'the guard on a carried namespace',
+    /^1 .*the namespace that it carried was in use/,
+    misreading('Placement', ({ spec }) => delete spec.resourceSelectors),
+    CALM,
+  ],
+  [
+    "a drain's timeout",
+    /^1 .*after its drain's timeout/,
+    misreading(DRAIN.kind, ({ spec }) => (spec.timeoutSeconds = 90)),
+    { ...SLOW, drains: true },
+  ],
+  ["a drain's wait for bindings", /^5 .* binding \S+ was left/, reportingDrainedAtOnce, DRAINS],
+  ["a drain's wait for Works", /^5 .* Work \S+ was left/, hidingWorks, DRAINS],
+  ['keep', /^1 .*was told to keep it/, misreading(DRAIN.kind, ({ spec }) => delete spec.keep), DRAINS],
+  ['pins', /^1 .*it was pinned/, misreading('Placement', ({ spec }) => delete spec.policy?.tolerations), DRAINS],
+  [
+    'the guard on a last copy',
+    /^1 .*it was the last copy/,
+    misreading('Placement', ({ spec }) => delete spec.policy?.numberOfClusters),
+    { ...DRAINS, singleCopies: true },
+  ],
+  [
+    'the wait for a cluster to be back in service',
+    /^1 .*cordoned .* member budget/,
+    misreading(LEDGER.kind, ({ spec }) => {
+      for (const outage of spec.outages ?? []) outage.heartbeat &&= YEARS_AGO;
+    }),
+    DRAINS,
+  ],
+])(
+  'the checker finds a violation without %s',
+  async (_safeguard, expected, sabotage, focus) => {
+    for (let seed = 1; seed <= MAX_SEEDS; seed++) {
+      const { violations } = await simulate(seed, (link) => ({ ...link, ...sabotage(link) }), focus);
+      await setImmediate();
+      if (!violations.some(({ promise, text }) => expected.test(`${promise} ${text}`))) continue;
+      expect((await simulate(seed, undefined, focus)).violations).toEqual([]);
+      return;
+    }
+    throw new Error(`none of ${MAX_SEEDS} seeds found one`);
+  },
+  300_000,
+);

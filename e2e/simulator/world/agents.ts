@@ -1,0 +1,39 @@
+import { MEMBER } from '#fleet/kinds';
+import { agentStatus } from '../../support/objects.js';
+import type { Stage } from '../stage.js';
+
+/** Plays the member agents' heartbeats. Each agent reports once a period, at a moment of its own. */
+export class MemberAgents {
+  private readonly stopped = new Set<string>();
+
+  constructor(private readonly stage: Stage) {}
+
+  isRunning(cluster: string): boolean {
+    return !this.stopped.has(cluster);
+  }
+
+  /** After an outage, the agents therefore report one by one. */
+  keepReporting(cluster: string, periodMs: number): void {
+    const { dice, timeline } = this.stage;
+    const tick = () => {
+      timeline.after(periodMs, tick);
+      return this.report(cluster);
+    };
+    timeline.after(dice.between(1, periodMs), tick);
+  }
+
+  stop(cluster: string): void {
+    this.stopped.add(cluster);
+  }
+
+  async start(cluster: string): Promise<void> {
+    this.stopped.delete(cluster);
+    await this.report(cluster);
+  }
+
+  private report(name: string): Promise<unknown> | undefined {
+    const { store, history, timeline, down } = this.stage;
+    if (down || !this.isRunning(name) || !history.get(MEMBER.kind, name)) return undefined;
+    return store.patch(MEMBER, { name }, { status: agentStatus({ heartbeatMs: timeline.nowMs }) }, 'status');
+  }
+}
