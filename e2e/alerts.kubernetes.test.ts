@@ -81,6 +81,11 @@ const CASES: Record<string, { minute: number; fires: Series[]; quiet: Series[] }
       { [on('a', 'drains', 'phase="Failed"')]: '2x80 stale', [on('b', 'drains', 'phase="Failed"')]: '_x82 2x8' },
     ],
   },
+  UnmoorMemberSilent: {
+    minute: 10,
+    fires: [both('members', 'health="Silent"', '0x3 1x6')],
+    quiet: [both('members', 'health="Silent"', '0x7 1x2'), both('members', 'health="Healthy"', '5x10')],
+  },
   UnmoorBudgetMisconfigured: {
     minute: 20,
     fires: [budgets('BudgetMisconfigured', '1x20')],

@@ -111,6 +111,19 @@ test('from an empty hub to a drained cluster, with no reload', async () => {
   await shows(panel(page), 'Cordon it first');
 });
 
+test('a plan and a drain say what they leave short', async () => {
+  const hub = await serve();
+  await apply(hub, member('a1'), member('a2'), placement('web', pickN(2)), binding('web', 'a1'), binding('web', 'a2'));
+  const page = await open(`${hub.url}/#cluster=a1`);
+  const short = /web left short web has 1 of 2 clusters available .* no cluster can take it/;
+  await press(page, 'Preview the drain');
+  await shows(panel(page), 'Would leave 1 placement short');
+  await shows(panel(page), short);
+  await press(page, 'Start drain');
+  await shows(region(page, 'Drains'), /Drained/);
+  await shows(region(page, 'Drains'), short);
+});
+
 test('a reason with HTML stays text, and a cancelled drain leaves its cordon', async () => {
   const reason = '<img src=x onerror="alert(1)"><script>alert(2)</script> & "</b>';
   const hub = await serve();

@@ -12,6 +12,7 @@ import { useCli, type ServedHub } from './support/cli.js';
 import { binary } from './support/daemon.js';
 import { eventually } from './support/eventually.js';
 import {
+  agentStatus,
   binding,
   budget,
   drain,
@@ -157,6 +158,16 @@ test('a blocked drain shows in the metrics of every replica, and in Events on it
   expect(scraped.flat()).toContain('unmoor_decisions_total{phase="Evicted",code="Forced"} 1');
   expect(scraped.flat()).toContainEqual(expect.stringMatching(/^unmoor_round_duration_seconds_count [1-9]/));
   for (const lines of scraped) expect(seriesOf(lines)).toEqual(seriesAtStart);
+});
+
+test('a member that falls silent gets one Event from two hubs, and shows in the metrics of both', async () => {
+  await put(member('quiet', { status: agentStatus({ heartbeatMs: Date.now() - 297_000 }) }));
+  await eventually(async () => {
+    for (const hub of hubs) expect(await scrape(hub)).toContain('unmoor_members{health="Silent"} 1');
+    expect(await eventsOf('quiet')).toEqual([
+      expect.stringMatching(/^Warning MemberSilent quiet has sent no heartbeat since/),
+    ]);
+  });
 });
 
 test('the API server takes an Event for the longest name and a long note of wide characters', async () => {

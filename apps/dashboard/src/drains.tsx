@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { isDrainFinished, isOver } from '#api/codes';
 import type { ClusterProgress } from '#api/kinds/drain';
 import type { DrainRow } from '#api/overview';
-import { Blockers, Staying } from './cluster/reasons.js';
+import { Blockers, Shortfalls, Staying } from './cluster/reasons.js';
 import { cancelDrain, setPaused } from './hub/drains.js';
 import { Action } from './parts/action.js';
 import { Name } from './parts/name.js';
@@ -21,7 +21,7 @@ interface ProgressProps {
 }
 
 function Progress({ cluster, drainPhase, onOpen }: ProgressProps): VNode {
-  const { name, phase, evicted, total } = cluster;
+  const { name, phase, evicted, terminating, total, awaiting } = cluster;
   const done = total === 0 ? Number(phase === 'Drained' || phase === 'AwaitingUncordon') : evicted / total;
   return (
     <li class={toneOf(phase)}>
@@ -32,7 +32,11 @@ function Progress({ cluster, drainPhase, onOpen }: ProgressProps): VNode {
       )}
       <progress value={done} aria-label={`Evicted from ${name}`} />
       <small>
-        {[total > 0 && `${evicted} of ${total} gone`, phase !== 'Draining' && phase !== drainPhase && phase]
+        {[
+          total > 0 && `${evicted} of ${total} gone`,
+          terminating && `${terminating} terminating`,
+          awaiting ? `waiting for ${awaiting}` : phase !== 'Draining' && phase !== drainPhase && phase,
+        ]
           .filter(Boolean)
           .join(' · ')}{' '}
         <Staying {...cluster} />
@@ -54,7 +58,7 @@ interface Props {
 }
 
 export function Drain({ drain, cluster, onOpen }: Props): VNode {
-  const { id, spec, phase = 'Pending', clusters = [], blockers = [] } = drain;
+  const { id, spec, phase = 'Pending', clusters = [], blockers = [], shortfalls = [] } = drain;
   const shown = clusters.filter(({ name }) => !cluster || name === cluster).sort((a, b) => rankOf(a) - rankOf(b));
   const whole = clusters.length > 1 ? ` It is for ${clusters.length} clusters.` : '';
   return (
@@ -72,6 +76,7 @@ export function Drain({ drain, cluster, onOpen }: Props): VNode {
         {(each) => <Progress key={each.name} cluster={each} drainPhase={phase} onOpen={onOpen} />}
       </Some>
       {!cluster && <Blockers of={blockers} first={2} />}
+      <Shortfalls of={shortfalls} first={2} />
       {isUnderWay(drain) && (
         <div class="actions">
           <Action run={() => setPaused(drain, !spec.paused)}>{spec.paused ? 'Resume' : 'Pause'}</Action>

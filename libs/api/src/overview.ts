@@ -66,7 +66,9 @@ export interface BudgetRow {
   refusal?: string;
 }
 
-export interface DrainRow extends Partial<Pick<DrainStatus, 'phase' | 'message' | 'clusters' | 'blockers'>> {
+export interface DrainRow extends Partial<
+  Pick<DrainStatus, 'phase' | 'message' | 'clusters' | 'blockers' | 'shortfalls'>
+> {
   id: string;
   uid: string;
   createdAt: string;

@@ -437,6 +437,7 @@ describe('member budgets', () => {
       }),
     );
     await hub.put(member('c3'));
+    await hub.heartbeats('c3');
     await hub.drainStatus('d', 'Drained');
   });
 

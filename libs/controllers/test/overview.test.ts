@@ -140,3 +140,11 @@ test('a cluster is not called drained on the word of a view that has missed its 
   const ahead = hub.intercepted(['get'], () => Promise.resolve(member('c1')));
   await expect((await start(runtime, ahead)).clearances.of('c1')).rejects.toThrow('has just been uncordoned');
 });
+
+test('a cluster is not called drained while a Work of an evicted copy is still there', async () => {
+  await hub.put(member('c1', { taints: [CORDON] }), objects.work('web', 'c1'));
+  expect(await (await start()).clearances.of('c1')).toMatchObject({
+    answer: 'held',
+    reasons: [{ code: 'CleanupPending', message: expect.stringContaining('web may still be running on c1') }],
+  });
+});

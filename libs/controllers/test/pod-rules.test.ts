@@ -8,6 +8,7 @@ import { podBudgetStatusOf } from '#controllers/pods/status';
 import { realRuntime } from '#controllers/runtime';
 import { Fleet } from '#fleet/fleet';
 import { admit } from '#fleet/pods/admit';
+import { diagnosePodBudget } from '#fleet/pods/doctor';
 import { MAX_HOLDS } from '#fleet/pods/holds';
 import { podEntriesOf, podStateOf } from '#fleet/pods/snapshot';
 
@@ -167,4 +168,28 @@ test('a pile of finished pods hides none that runs, and past the limit is refuse
   };
   expect((await behind(49)).at(-1)?.state).not.toBe('Finished');
   await expect(behind(51)).rejects.toThrow('over 50000 pods in db are selected; delete the finished ones');
+});
+
+test.each([{ maxUnavailable: 0 }, { maxUnavailable: 1 }, { minAvailable: '100%' }])(
+  'over the pods of a Job, doctor names a remedy that can help %j',
+  (rules) => {
+    const { budget, podOf } = quorum(rules);
+    const pods = [podOf('a', 'p1', { owner: { apiVersion: 'batch/v1', kind: 'Job', name: 'db' } })];
+    const state = podStateOf(
+      budget,
+      [{ cluster: 'a', pods, owners: [], unowned: 'p1' }],
+      undefined,
+      START_MS,
+      START_MS,
+    );
+    expect(diagnosePodBudget({ ...budget, status: podBudgetStatusOf(state, 1, START_MS) })).toMatchObject([
+      { check: 'BudgetMisconfigured', message: expect.stringContaining('use only a whole minAvailable') },
+    ]);
+  },
+);
+
+test('pods that are younger than minReadySeconds are not free to go, even under AlwaysAllow', async () => {
+  const { pods, evict } = quorum({ maxUnavailable: 1, minReadySeconds: 60, unhealthyEvictionPolicy: 'AlwaysAllow' });
+  for (const [pod] of Object.values(pods)) pod.sinceMs = START_MS;
+  expect([await evict('a', 'p1', 1), await evict('a', 'p1', 60)]).toEqual(['BudgetExhausted', 'WithinBudget']);
 });

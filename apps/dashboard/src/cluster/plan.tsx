@@ -3,7 +3,7 @@ import type { Plan, Wave } from '#api/plan';
 import { countOf } from '#api/words';
 import { Some } from '../parts/some.js';
 import { timeOf } from '../words.js';
-import { Blockers, Staying } from './reasons.js';
+import { Blockers, Shortfalls, Staying } from './reasons.js';
 
 function WaveSteps({ wave: { number, notBefore, cordon, evictions } }: { wave: Wave }): VNode {
   return (
@@ -26,12 +26,20 @@ function WaveSteps({ wave: { number, notBefore, cordon, evictions } }: { wave: W
   );
 }
 
-export function PlanPreview({ plan: { finishes, clusters, waves, blockers, assumptions } }: { plan: Plan }): VNode {
+function Verdict({ plan: { finishes, shortfalls } }: { plan: Plan }): VNode {
+  if (!finishes) return <span class="tag bad">Would not finish</span>;
+  if (shortfalls.length > 0)
+    return <span class="tag held">Would leave {countOf(shortfalls.length, 'placement')} short</span>;
+  return <span class="tag free">Would finish</span>;
+}
+
+export function PlanPreview({ plan }: { plan: Plan }): VNode {
+  const { clusters, waves, blockers, shortfalls, assumptions } = plan;
   const evictions = waves.reduce((sum, wave) => sum + wave.evictions.length, 0);
   return (
     <div class="plan" role="status">
       <div class="line">
-        <span class={`tag ${finishes ? 'free' : 'bad'}`}>{finishes ? 'Would finish' : 'Would not finish'}</span>
+        <Verdict plan={plan} />
         {clusters.map((cluster) => (
           <Staying {...cluster} />
         ))}
@@ -43,6 +51,7 @@ export function PlanPreview({ plan: { finishes, clusters, waves, blockers, assum
         {(wave) => <WaveSteps wave={wave} />}
       </Some>
       <Blockers of={blockers} first={3} />
+      <Shortfalls of={shortfalls} first={3} />
       <details>
         <summary>What the plan assumes</summary>
         {assumptions.map((assumption) => (

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { BlockerCode } from '#api/codes';
-import type { Blocker, ClusterProgress } from '#api/kinds/drain';
+import type { Blocker, ClusterProgress, Shortfall } from '#api/kinds/drain';
 import type { Reason } from '#api/overview';
 import { countOf } from '#api/words';
 import { Sign } from '../parts/sign.js';
@@ -48,6 +48,22 @@ export function Blockers({ of, first }: { of: readonly Blocker[]; first: number 
           code={code}
           message={message}
         />
+      )}
+    </Some>
+  );
+}
+
+export function Shortfalls({ of, first }: { of: readonly Shortfall[]; first: number }): VNode {
+  return (
+    <Some of={of} first={first} class="reasons">
+      {({ placement, message }) => (
+        <li>
+          <Sign of="held" />
+          <div>
+            <b>{placement}</b> left short
+            <p>{message}</p>
+          </div>
+        </li>
       )}
     </Some>
   );

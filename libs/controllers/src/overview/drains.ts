@@ -19,9 +19,10 @@ export function drainRows(drains: Iterable<Drain>): DrainRow[] {
     ...newestFirst.filter(isDrainFinished).slice(0, FINISHED_SHOWN),
   ];
   return shown.map(({ metadata, spec: { paused, force, reason, requestedBy, clusterNames }, status }) => {
-    const { phase, message, clusters = clusterNames?.map(untouched), blockers } = status ?? {};
+    const { phase, message, clusters = clusterNames?.map(untouched), blockers, shortfalls } = status ?? {};
     const { name: id, uid, creationTimestamp: createdAt } = metadata;
-    return { id, uid, createdAt, spec: { paused, force, reason, requestedBy }, phase, message, clusters, blockers };
+    const spec = { paused, force, reason, requestedBy };
+    return { id, uid, createdAt, spec, phase, message, clusters, blockers, shortfalls };
   });
 }
 
