@@ -148,7 +148,7 @@ test('a blocked drain shows in the metrics of every replica, and in Events on it
       'Normal ClusterDraining c2 is cordoned, and has 1 binding to lose',
       expect.stringMatching(/^Warning BudgetExhausted c2: web has 3 of 3/),
       'Normal ClusterDrained c2 lost 1 of 1 binding',
-      'Normal Drained 1 of 1 cluster drained; 1 binding evicted',
+      'Warning Drained 1 of 1 cluster drained; 1 binding evicted; 1 placement left short',
     ]),
   );
   await eventually(async () =>

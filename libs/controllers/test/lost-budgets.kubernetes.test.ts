@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
+import { parseAllDocuments } from 'yaml';
 import { crdsAsYaml } from '#api/crds';
 import { EVICTION } from '#api/kind';
 import { KUBEFLEET_BUDGET, MEMBER, WORK } from '#fleet/kinds';
@@ -23,8 +24,16 @@ import {
 
 const hub = useHub({ crds: ['unmoor', 'small-kubefleet'] });
 const THREE = clusterNames(3);
-const reinstall = () => hub.fixture.api.installCrds(`${crdsAsYaml()}\n---\n${smallFleetCrds()}`);
-const deleteCrd = (name: string) => hub.fixture.api.kubectl('delete', 'crd', name);
+const CRDS = parseAllDocuments(`${crdsAsYaml()}\n---\n${smallFleetCrds()}`);
+const deleted: string[] = [];
+async function deleteCrd(name: string) {
+  await hub.fixture.api.kubectl('delete', 'crd', name);
+  deleted.push(name);
+}
+async function reinstall() {
+  for (const name of deleted.splice(0))
+    await hub.fixture.api.installCrds(JSON.stringify(CRDS.find((crd) => crd.getIn(['metadata', 'name']) === name)));
+}
 /** Creation times are whole seconds, so a CRD is known to be the younger only from the next one on. */
 const aSecondAfter = (object: any) =>
   eventually(() => Date.now() >= Date.parse(object.metadata.creationTimestamp) + 1000);
