@@ -92,10 +92,15 @@ const SLOW: Focus = { drains: false, faults: ['slowRequest', 'lateWrite', 'freez
 
 test.each<[string, RegExp, Sabotage, Focus]>([
   ["the ledger's version check", /^1 .*would be left/, overwritingLedgers, CALM],
-  ['the claim', /^3 .*without having claimed it/, ignoringFailedClaims, {}],
-  ["the delete's preconditions", /^3 .*which nothing had been granted/, droppingPreconditions, {}],
+  ['the claim', /^3 .*without having claimed it/, ignoringFailedClaims, SLOW],
+  ["the delete's preconditions", /^3 .*which nothing had been granted/, droppingPreconditions, SLOW],
   // A barrier that is told that nothing was ever written waits for nothing.
-  ['the freshness barrier', /^2 .*(deleted|was never so)/, () => ({ latestVersion: () => '0' }), {}],
+  [
+    'the freshness barrier',
+    /^2 .*(deleted|was never so)/,
+    () => ({ latestVersion: () => '0' }),
+    { drains: false, faults: ['slowWatch'] },
+  ],
   ['the fence', /^1 .*after its reservation was fenced/, ignoringFences, SLOW],
   ['the wait for a young copy', /^1 .*would be left/, backdating('True'), CALM],
   ['the cost of a copy that may be serving', /^1 .*would be left/, writingOffUnavailable, CALM],

@@ -17,7 +17,7 @@ const RATES = {
   clockBack: 0.01,
   clockFast: 0.2,
   clockSlow: 0.2,
-  outage: 0.2,
+  outage: 0.15,
   slowRequest: 0.04,
   lostRequest: 0.02,
   lostReply: 0.06,
