@@ -167,6 +167,12 @@ test(
     const drain = async () =>
       (await promisify(execFile)(kubeFleet('fleet'), args, { env: { KUBECONFIG: fleet.hub.kubeconfig } })).stderr;
     await whole('late', 4);
+    // The tool leaves namespaced placements where they are, and unmoor does not take their namespace from under them.
+    if ((await whole('shop/cart', 2)).includes(target)) {
+      await unmoor('cordon', target);
+      await unmoor('evict', 'shop/cart', '--from', target);
+      await soon(async () => expect(await whole('shop/cart', 2)).not.toContain(target));
+    }
     await putInto(store, budget('web', { maxUnavailable: 0 }));
     expect(await drain()).toMatch(/was not executed successfully for CRP web/);
     await soon(async () => expect(await holdersOf('agent')).not.toContain(target));
