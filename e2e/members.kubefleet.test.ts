@@ -21,6 +21,7 @@ import {
 } from './real-fleet/manifests.js';
 import { MemberPool } from './real-fleet/member-pool.js';
 import {
+  approve,
   bindingOn,
   bindingSays,
   heartbeats,
@@ -342,12 +343,13 @@ testOn(2, 'a drain spares a last copy whose replacement would wait for a staged 
 testOn(2, 'an eviction waits for a staged update run, which then succeeds', async ({ members: [a, b], create }) => {
   await create(...workload('staged', pickAmong(2, a, b), EXTERNAL));
   await scheduled('staged');
-  await create(...updateRun('staged', 'staged', [a, b], 'Run', '15s'));
+  await create(...updateRun('staged', 'staged', [a, b], 'Run', { type: 'Approval' }));
   await runSays(fleet, 'staged', 'Progressing', 'UpdateRunWaiting');
   // With the cordon, the scheduler could not put an evicted copy back, and the run's clusters would change.
   await unmoor.run('cordon', a);
   const sinceMs = Date.now();
   const { status } = await unmoor.json('evict', 'staged', '--from', a);
+  await approve(fleet, 'staged');
   const outcome = await soon(
     async () => conditionOf(await fleet.hub.client.get(named(UPDATE_RUN, 'staged')), 'Succeeded') ?? false,
   );

@@ -7,6 +7,7 @@ export const PLACEMENTS = ['ClusterResourcePlacement', 'ResourcePlacement'].map(
 export const BINDINGS = ['ClusterResourceBinding', 'ResourceBinding'].map(placementKind);
 export const WORK = placementKind('Work');
 export const UPDATE_RUN = placementKind('ClusterStagedUpdateRun');
+export const APPROVAL = placementKind('ClusterApprovalRequest');
 export const MEMBER = { apiVersion: 'cluster.kubernetes-fleet.io/v1beta1', kind: 'MemberCluster' };
 export const DRAIN = { apiVersion: 'unmoor.dev/v1beta1', kind: 'ClusterDrain' };
 export const EVICTION = { apiVersion: 'unmoor.dev/v1beta1', kind: 'ClusterEviction' };
@@ -99,11 +100,11 @@ export function pickAmong(count: number, ...members: string[]) {
 }
 
 /** A staged update run of the latest resources, and its strategy, which has one stage for each member. */
-export function updateRun(name: string, placementName: string, members: string[], state: string, waitTime?: string) {
+export function updateRun(name: string, placementName: string, members: string[], state: string, afterFirst?: object) {
   const stages = members.map((member, index) => ({
     name: member,
     labelSelector: { matchLabels: { [NAME_LABEL]: member } },
-    ...(waitTime && index === 0 && { afterStageTasks: [{ type: 'TimedWait', waitTime }] }),
+    ...(afterFirst && index === 0 && { afterStageTasks: [afterFirst] }),
   }));
   return [
     { ...named(placementKind('ClusterStagedUpdateStrategy'), name), spec: { stages } },

@@ -1,7 +1,9 @@
 // What the tests and the recorder do to a real fleet, and wait for.
 import { eventually } from '../support/eventually.js';
+import { condition } from '../support/objects.js';
 import type { RealFleet } from '../support/real-fleet.js';
 import {
+  APPROVAL,
   BINDINGS,
   conditionOf,
   deploymentOf,
@@ -79,3 +81,11 @@ export const runSays = ({ hub }: RealFleet, name: string, type: string, reason: 
     if (conditionOf(run, type)?.reason === reason) return;
     throw new Error(`${name} has no ${type} with ${reason}: ${JSON.stringify(run.status?.conditions)}`);
   });
+
+/** Lets a staged update run go on from the stage that waits for approval. */
+export async function approve({ hub }: RealFleet, run: string) {
+  const request = await soon(
+    async () => (await hub.client.list(APPROVAL)).find(({ spec }) => spec.parentStageRollout === run) ?? false,
+  );
+  await hub.client.patch(request, { status: { conditions: [condition('Approved', 'True')] } }, 'status');
+}

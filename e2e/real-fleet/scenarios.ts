@@ -207,7 +207,7 @@ export function scenarios(fleet: RealFleet, begin: Awaited<ReturnType<typeof sta
       hub.patch(named(UPDATE_RUN, name), { spec: { state } })
     );
     recording.step('Initialize');
-    await hub.create(...updateRun(name, name, ['m1', 'm2'], 'Initialize', '15s'));
+    await hub.create(...updateRun(name, name, ['m1', 'm2'], 'Initialize', { type: 'TimedWait', waitTime: '15s' }));
     await runSays(fleet, name, 'Initialized', 'UpdateRunInitializedSuccessfully');
     await setState('Run');
     await runSays(fleet, name, 'Progressing', 'UpdateRunWaiting');
@@ -221,7 +221,7 @@ export function scenarios(fleet: RealFleet, begin: Awaited<ReturnType<typeof sta
   async function failedRun() {
     const name = 'update-run-failed';
     await placeExternal(name, 1, 'm5', 'm2');
-    await hub.create(...updateRun(name, name, ['m5'], 'Run', '45s'));
+    await hub.create(...updateRun(name, name, ['m5'], 'Run', { type: 'TimedWait', waitTime: '45s' }));
     await runSays(fleet, name, 'Progressing', 'UpdateRunWaiting');
     const description = 'A binding is deleted while a staged update run waits. The run fails, and m2 stays Scheduled.';
     const recording = begin(name, { description, placement: name, members: ['m5', 'm2'] });

@@ -59,12 +59,20 @@ export async function soak(fleet: RealFleet, unmoor: Unmoor, seed: number, durat
   let versions = 0;
   let drains = 0;
   let restarts = 0;
+  let upSinceMs = 0;
 
   /** Exit code 3 is a refusal, and 4 a copy that had gone meanwhile. A command that overruns is killed. */
   async function command(limitMs: number, ...args: string[]) {
+    const startMs = Date.now();
     const { ended, kill } = unmoor.start(...args);
     const result = await Promise.race([ended, idle(limitMs)]);
-    if (!result) await kill('SIGKILL');
+    if (!result) {
+      await kill('SIGKILL');
+      return;
+    }
+    // The CLI withdraws a request that no controller picks up, which is right if unmoor was restarting meanwhile.
+    const withdrawn = upSinceMs > startMs && result.stderr.includes('error: no hub');
+    if (withdrawn) count('request withdrawn during a restart');
     else if (![0, 3, 4].includes(result.code!))
       errors.push(`unmoor ${args.join(' ')}: exit ${result.code}\n${result.stderr}`);
   }
@@ -140,7 +148,9 @@ export async function soak(fleet: RealFleet, unmoor: Unmoor, seed: number, durat
   async function restartUnmoor() {
     const signal = restarts++ % 2 === 0 ? 'SIGKILL' : 'SIGTERM';
     count(`restart of unmoor by ${signal}`);
+    upSinceMs = Infinity;
     await unmoor.restart(signal);
+    upSinceMs = Date.now();
   }
 
   async function restartHubAgent(dice: Dice) {

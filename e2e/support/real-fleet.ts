@@ -58,13 +58,20 @@ export async function startRealFleet(names: string[], onStop: (stop: () => unkno
     const launch = () => startDaemon(program, args, () => Promise.resolve(), { env });
     let daemon = await launch();
     onStop(() => daemon.stop());
+    const send = (signal: NodeJS.Signals) => {
+      try {
+        process.kill(daemon.pid, signal);
+      } catch (cause) {
+        throw new Error(`${program} has exited, though no test stopped it:\n${daemon.log()}`, { cause });
+      }
+    };
     return {
       pid: () => daemon.pid,
       log: () => daemon.log(),
       stop: () => daemon.stop(),
       restart: async () => void (daemon = await daemon.stop().then(launch)),
-      pause: () => void process.kill(daemon.pid, 'SIGSTOP'),
-      resume: () => void process.kill(daemon.pid, 'SIGCONT'),
+      pause: () => send('SIGSTOP'),
+      resume: () => send('SIGCONT'),
     };
   }
 
