@@ -98,7 +98,7 @@ test(
     await soon(async () => expect(await holdersOf('web')).toEqual([second]));
 
     const waiting = cli.start('evict', 'web', '--from', second, '--wait', '5m');
-    await eventually(() => waiting.seen.stderr.includes('web has 1 of 2 clusters available'));
+    await soon(() => waiting.seen.stderr.includes('web has 1 of 2 clusters available'));
     const spares = NAMES.filter((name) => name !== first && name !== second);
     await unmoor('uncordon', ...spares);
     expect((await waiting.ended).code).toBe(0);
