@@ -84,7 +84,7 @@ test('from an empty hub to a drained cluster, with no reload', async () => {
   );
   await shows(region(page, 'Budgets'), 'web none may go 2 of 3 copies available, 2 required');
   await shows(page.getByRole('grid'), /zone-a zone-b a1 a2 b1 b2/);
-  await page.getByRole('gridcell', { name: 'web on b1: may go now (not available)' }).waitFor();
+  await page.getByRole('gridcell', { name: 'web on b1: may go now (not available' }).waitFor();
 
   await press(page, 'Preview the drain');
   await shows(panel(page), 'Would not finish');

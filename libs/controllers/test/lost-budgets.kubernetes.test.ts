@@ -7,6 +7,7 @@ import { afterEach, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { crdsAsYaml } from '#api/crds';
 import { EVICTION } from '#api/kind';
+import { CRD } from '#api/revisions';
 import { KUBEFLEET_BUDGET, MEMBER, WORK } from '#fleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
 import { eventually } from '../../../e2e/support/eventually.js';
@@ -56,6 +57,7 @@ test.each([
   await eventually(() => expect(controllers.problems()).toEqual([]));
   await hub.status(name, ({ phase, message }) => phase === 'Waiting' && message.includes('was removed or replaced'));
   // A request that was filed since knew of no such budget.
+  await aSecondAfter(await hub.store.get(CRD, { name: crd }));
   expect(await hub.ask('web', 'c2')).toMatchObject({ code: 'NoBudget' });
   expect(await hub.clustersOf('web')).toEqual(THREE);
 
