@@ -130,6 +130,37 @@ test('an uncordon while the command runs, by hand or by a second drain, does not
   expect([(await first.ended).code, (await second.ended).code, ran()]).toEqual([0, 0, ['c1', 'c2']]);
 });
 
+test('a cluster that is uncordoned after its command failed is not passed off as upgraded', async () => {
+  await put(fleet(4));
+  const line = ['drain', 'c1', 'c2', '--name', 'v2', '--exec'];
+  expect((await run(...line, 'exit 1')).code).toBe(1);
+  await run('uncordon', 'c1');
+  expect((await run(...line, COMMAND)).stdout).toContain('; c1 put back with no success of the command');
+  expect(ran()).toEqual(['c2']);
+});
+
+test('--cancel and plan name a cluster whose command is still running', async () => {
+  await put(fleet(4));
+  const hold = cli.write('work/hold-c1', '');
+  const upgrading = start(['drain', 'c1', '--name', 'v2', '--exec', COMMAND]);
+  await eventually(() => expect(upgrading.seen.stderr).toContain('[c1] begun'));
+  await run('uncordon', 'c1');
+  expect((await run('plan', 'c2')).stdout).toContain('not yet back in service comes back at once: c1');
+  expect((await run('drain', '--name', 'v2', '--cancel')).stderr).toContain('may still be running for c1');
+  rmSync(hold);
+  await upgrading.ended;
+});
+
+test("a plan ends an empty cluster's turn after it begins", async () => {
+  await put(member('c1'), member('c2'));
+  const { waves } = JSON.parse((await run('plan', '--all', '--hold', '-o', 'json')).stdout);
+  expect(waves.map(({ uncordon, cordon }) => [uncordon, cordon])).toEqual([
+    [[], ['c1']],
+    [['c1'], ['c2']],
+    [['c2'], []],
+  ]);
+});
+
 test('an earlier cordon is named with its reason, and --keep-cordons keeps it once its command has run', async () => {
   await put(fleet(5));
   await run('cordon', 'c1', '--reason', 'bad disks');
@@ -171,7 +202,7 @@ test('a command that breaks its cluster pauses the upgrade, which exits with 3 a
 
 test('plan, drain, doctor and status say what is left short', async () => {
   await put(fleet(3));
-  const short = /web has 2 of 3 clusters available \(1 is missing\); no cluster can take it: .*cordoned/;
+  const short = /web has 2 of 3 clusters available \(1 is missing\); no cluster can take it: of 3 clusters, .*cordoned/;
   expect(await run('plan', 'c1')).toMatchObject({
     code: 0,
     stdout: said(new RegExp(`${short.source}.*Would leave web short`, 's')),
@@ -183,4 +214,5 @@ test('plan, drain, doctor and status say what is left short', async () => {
   expect((await run('doctor')).stdout).toMatch(new RegExp(`PlacementShort +web +${short.source}`));
   await put(binding('web', 'c1', { conditions: STARTING }));
   expect((await run('status', 'web')).stdout).toMatch(/2 of 3 copies available; only the copy on c1 may go now/);
+  expect((await run('doctor')).stdout).toContain('it may still be starting on c1');
 });

@@ -51,7 +51,7 @@ test(
         ofServingCopies: judged.length,
         thatLeftNoneToSpare: judged.filter(({ left, required }) => required > 0 && left.length === required).length,
         onSilentMembers: judge.removals.filter(({ onSilentMember }) => onSilentMember).length,
-        withANamespace: judge.removals.filter(({ carrier }) => carrier).length,
+        withANamespace: judged.filter(({ carrier }) => carrier).length,
       },
       refusals: tally([...refusals.values()]),
       clusters: {

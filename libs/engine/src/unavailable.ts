@@ -4,7 +4,7 @@ import { censusOf, stateOf } from './census.js';
 import type { Question, Refusal } from './rules/rule.js';
 import type { Copy } from './snapshot.js';
 
-export function hasFailed({ failedAtMs = Infinity }: Copy, nowMs: number): boolean {
+export function hasFailed({ failedAtMs = Infinity }: Pick<Copy, 'failedAtMs'>, nowMs: number): boolean {
   return failedAtMs <= nowMs;
 }
 

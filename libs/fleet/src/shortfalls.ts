@@ -2,6 +2,7 @@ import type { Shortfall } from '#api/kinds/drain';
 import { refOf } from '#api/object';
 import { listOf } from '#api/words';
 import { censusOf, describe } from '#engine/census';
+import { hasFailed } from '#engine/unavailable';
 import type { Fleet } from './fleet.js';
 import { wouldLackNamespace } from './namespaces.js';
 import type { PlacementFacts } from './placement.js';
@@ -31,6 +32,10 @@ function causesOf(fleet: Fleet, placement: PlacementFacts, expected: number, now
     causes.push(
       `its namespace ${refOf(placement.key).namespace ?? ''} is not placed on ${listOf(bare.map(({ slot }) => slot))}`,
     );
+  const starting = staying.filter(
+    (copy) => copy.mayServe && copy.servingSinceMs === undefined && !hasFailed(copy, nowMs) && !bare.includes(copy),
+  );
+  if (starting.length > 0) causes.push(`it may still be starting on ${listOf(starting.map(({ slot }) => slot))}`);
   return causes;
 }
 

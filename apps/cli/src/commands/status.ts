@@ -111,11 +111,13 @@ function printPlacement({
       ? countOf(available, 'copy', 'copies')
       : `${available} of ${countOf(expected, 'copy', 'copies')}`;
   // `allowed` counts only the copies that the budgets count, and one that they do not may still be free to go.
-  const others = listOf(
-    bindings.filter(({ evictable, state }) => evictable && state !== 'leaving').map(({ cluster }) => cluster),
-  );
-  const none = others ? `only the copy on ${inert(others)} may go now` : 'none of them may go now';
-  const room = allowed > 0 ? styled('good', `${allowed} of them may go now`) : styled(others ? 'waiting' : 'bad', none);
+  const others = bindings
+    .filter(({ evictable, state }) => evictable && state !== 'leaving')
+    .map(({ cluster }) => cluster);
+  const which = others.length === 1 ? 'the copy' : 'one of the copies';
+  const none = others.length > 0 ? `only ${which} on ${inert(listOf(others))} may go now` : 'none of them may go now';
+  const room =
+    allowed > 0 ? styled('good', `${allowed} of them may go now`) : styled(others.length > 0 ? 'waiting' : 'bad', none);
   print(`${styled('bold', inert(placement))} (${policy}): ${serving} available; ${room}`, '');
   if (budgets.length > 0) printStandings(budgets);
   else print('No budget guards it.');

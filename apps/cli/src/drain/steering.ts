@@ -1,5 +1,5 @@
 import { isDrainFinished } from '#api/codes';
-import { NOTES } from '#api/drain-notes';
+import { clustersRunningCommand, NOTES } from '#api/drain-notes';
 import { ApiError, unless } from '#api/errors';
 import { DRAIN } from '#api/kind';
 import { listOf } from '#api/words';
@@ -37,5 +37,10 @@ export async function cancel(hub: Hub, name: string): Promise<Drain> {
   const names = last.status?.clusters?.map((cluster) => cluster.name) ?? [];
   const cordoned = names.filter((cluster) => isCordoned(fleet?.members.get(cluster)));
   if (cordoned.length > 0) note(`Still cordoned: ${listOf(cordoned)}. \`${PROGRAM} uncordon\` undoes that.`);
+  const running = listOf(clustersRunningCommand(last));
+  if (running)
+    note(
+      `The command may still be running for ${running}. Let it end before you uncordon: the hub no longer waits for it.`,
+    );
   return last;
 }

@@ -62,7 +62,7 @@ export function printOutcome({
       each.name,
       toned(each.phase),
       `${evictedOf(each)}/${each.total}`,
-      each.waiting,
+      each.waiting - (each.terminating ?? 0),
       each.pinned,
       each.kept,
     ]),

@@ -1,6 +1,7 @@
 // One step of a drain, as a pure function of the fleet.
 import { isDrainFinished, isOver, type ClusterPhase, type DrainPhase } from '#api/codes';
 import { conditionsOf, type Finding } from '#api/conditions';
+import { commandSuccessFor, noteOn } from '#api/drain-notes';
 import type { ClusterDrain, ClusterProgress, DrainStatus } from '#api/kinds/drain';
 import type { ClusterEviction } from '#api/kinds/eviction';
 import { placementKeyOf, timestamp, type Stored } from '#api/object';
@@ -154,7 +155,8 @@ function phaseOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[]): 
   return clusters.every(({ phase }) => phase === 'Pending') ? 'Pending' : 'Draining';
 }
 
-function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[], short: number): string {
+function summaryOf(drain: ClusterDrain, clusters: readonly ClusterProgress[], short: number): string {
+  const { spec } = drain;
   const named = (...phases: ClusterPhase[]): string[] =>
     clusters.filter(({ phase }) => phases.includes(phase)).map(({ name }) => name);
   const done = named('Drained', 'Cordoned', 'AwaitingUncordon').length;
@@ -166,10 +168,16 @@ function summaryOf({ spec }: ClusterDrain, clusters: readonly ClusterProgress[],
   const keptCordoned = clusters.filter(
     (each) => each.phase === 'Drained' && spec.holdUntilUncordoned && keepsCordon(spec, each),
   );
+  // Someone who uncordons a cluster by hand ends its turn, and whoever reads the result must not take it as upgraded.
+  const passedOver =
+    noteOn(drain, 'expected') === undefined
+      ? []
+      : named('Drained').filter((name) => commandSuccessFor(drain, name) === undefined);
   const notes = {
     failed: named('Failed'),
     skipped: named('Skipped'),
     'not yet back in service': named('AwaitingUncordon'),
+    'put back with no success of the command': passedOver,
     'kept cordoned': keptCordoned.map(({ name }) => name),
   };
   for (const [note, names] of Object.entries(notes)) if (names.length > 0) parts.push(`${listOf(names)} ${note}`);

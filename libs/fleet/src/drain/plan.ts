@@ -77,8 +77,7 @@ class Planner {
   }
 
   private turnClusters({ clusters = [] }: DrainStatus): boolean {
-    const { rehearsal, wave } = this;
-    const before = wave.cordon.length + wave.uncordon.length;
+    let turned = false;
     for (const progress of clusters) {
       const { name, phase } = progress;
       const cordon = phase === 'Cordoning';
@@ -86,13 +85,20 @@ class Planner {
       const uncordon =
         phase === 'AwaitingUncordon' &&
         !keepsCordon(this.drain.spec, progress) &&
-        ![...this.waves, wave].some((each) => each.uncordon.includes(name));
+        ![...this.waves, this.wave].some((each) => each.uncordon.includes(name));
       if (!cordon && !uncordon) continue;
-      rehearsal.setCordon(name, cordon);
-      wave[cordon ? 'cordon' : 'uncordon'].push(name);
+      // A wave reads as its uncordons and then its cordons, so the turn of a cluster with nothing to evict needs two.
+      if (uncordon && this.wave.cordon.includes(name)) this.nextWave();
+      this.rehearsal.setCordon(name, cordon);
+      this.wave[cordon ? 'cordon' : 'uncordon'].push(name);
+      turned = true;
       if (uncordon) for (const key of this.short) if (!this.refill(key)) this.short.delete(key);
     }
-    return wave.cordon.length + wave.uncordon.length > before;
+    return turned;
+  }
+
+  private nextWave(): void {
+    this.wave = emptyWave(this.waves.push(this.wave) + 1);
   }
 
   /** Says whether the placement may still lack a copy. */
@@ -123,7 +129,7 @@ class Planner {
       this.short.add(placement);
     }
     if (this.wave.evictions.length === 0) return placed;
-    this.wave = emptyWave(this.waves.push(this.wave) + 1);
+    this.nextWave();
     return true;
   }
 
@@ -164,7 +170,7 @@ class Planner {
     this.rehearsal.nowMs = Math.min(openingMs, deadlineMs);
     if (this.rehearsal.nowMs === Infinity) return false;
     // What this wave has cordoned or uncordoned so far happens at once, before the wait.
-    if (this.wave.cordon.length + this.wave.uncordon.length > 0) this.wave = emptyWave(this.waves.push(this.wave) + 1);
+    if (this.wave.cordon.length + this.wave.uncordon.length > 0) this.nextWave();
     this.wave.notBefore = timestamp(this.rehearsal.nowMs);
     return true;
   }

@@ -62,7 +62,8 @@ export function explainShortage(
   const present = new Set(fleet.bindings.by('placement', placement.key).map(({ slot }) => slot));
   const isLeft = (name: string): boolean => present.has(name) && !holders.has(name) && excluded?.has(name) === true;
   const others = [...fleet.members.values()].filter(({ name }) => !isLeft(name));
-  if (others.length === 0) return 'there is no other cluster';
+  const cluster = excluded?.size ? 'other cluster' : 'cluster';
+  if (others.length === 0) return `there is no ${cluster}`;
   const counts = new Map<string, number>();
   for (const reason of others.map(reasonOf)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
 
@@ -70,9 +71,9 @@ export function explainShortage(
   const clauses = Object.entries(words).flatMap(([reason, [one, many]]) => {
     const count = counts.get(reason);
     if (count === undefined) return [];
-    return others.length === 1 ? `the only other cluster ${one}` : `${count} ${count === 1 ? one : many}`;
+    return others.length === 1 ? `the only ${cluster} ${one}` : `${count} ${count === 1 ? one : many}`;
   });
   // listOf would cut the list short, and the numbers must add up.
   const listed = [clauses.slice(0, -1).join(', '), clauses.at(-1)].filter(Boolean).join(' and ');
-  return others.length === 1 ? listed : `of ${others.length} other clusters, ${listed}`;
+  return others.length === 1 ? listed : `of ${others.length} ${cluster}s, ${listed}`;
 }
