@@ -6,7 +6,6 @@ import { listAll } from '#store/port';
 import { eventually } from '../../../e2e/support/eventually.js';
 import { placed, runtime, silentMember, useHub } from '../../../e2e/support/hub.js';
 import {
-  agentStatus,
   binding,
   budget,
   CLEANUP,
