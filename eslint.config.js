@@ -1,20 +1,41 @@
+import { builtinModules } from 'node:module';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
+import kubeFleetFields from './scripts/lint-kubefleet-fields.js';
 
-// Imports point down this list only.
-const LAYERS = ['apps/cli', 'apps/hub', 'libs/controllers', 'libs/store', 'libs/fleet', 'libs/engine', 'libs/api'];
-const PURE = ['libs/engine', 'libs/fleet'];
+// Imports point down this list only. .dependency-cruiser.js has the rules that need the whole import graph.
+const LAYERS = [
+  'libs/testing',
+  'apps/cli',
+  'apps/hub',
+  'libs/services',
+  'libs/controllers',
+  'libs/pods',
+  'libs/fake-fleet',
+  'libs/runtime',
+  'libs/fleet',
+  'libs/manifests',
+  'libs/kubefleet',
+  'libs/store',
+  'libs/engine',
+  'libs/api',
+];
+const PURE = ['libs/engine/src', 'libs/fleet/src', 'libs/kubefleet/src/scheduler', 'libs/pods/src/decision'];
+const SIMULATED = ['controllers', 'pods', 'fake-fleet', 'runtime', 'fleet', 'kubefleet', 'engine'];
+const NODE_MODULE = `node:|(${builtinModules.join('|')})$`;
+const BY_ALIAS = { regex: '^\\.\\./.*\\b(src|test|e2e)/', message: 'Reach another layer through its #alias.' };
 
-function importRules(layer, index) {
+function importRules(folder, ...more) {
+  const index = LAYERS.findIndex((layer) => folder.startsWith(`${layer}/`));
   const above = LAYERS.slice(0, index).map((path) => path.split('/')[1]);
   const patterns = [
-    { regex: '^\\.\\./.*\\b(src|test|e2e)/', message: 'Reach another layer through its #alias.' },
-    ...above.map((name) => ({ regex: `^#${name}/`, message: `${layer} may not import from the layers above it.` })),
+    BY_ALIAS,
+    ...above.map((name) => ({ regex: `^#${name}/`, message: `${folder} may not import from the layers above it.` })),
+    ...more,
   ];
-  if (layer.startsWith('libs/')) patterns.push({ regex: '^@nestjs/', message: 'Nest stays in apps/hub.' });
-  if (PURE.includes(layer)) patterns.push({ regex: '^node:', message: `${layer} does no I/O.` });
-  return { files: [`${layer}/src/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  if (folder.startsWith('libs/')) patterns.push({ regex: '^@nestjs/', message: 'Nest stays in apps/hub.' });
+  return { files: [`${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
 export default defineConfig(
@@ -37,22 +58,47 @@ export default defineConfig(
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
     },
   },
-  ...LAYERS.map(importRules),
+  ...LAYERS.map((layer) => importRules(`${layer}/src`)),
+  ...PURE.map((folder) =>
+    importRules(folder, {
+      regex: `^(${NODE_MODULE}|#store/|#runtime/|#kubefleet/lists)`,
+      message: `${folder} does no I/O.`,
+    }),
+  ),
+  {
+    files: ['{apps,libs}/*/src/**/*.ts'],
+    ignores: ['libs/{kubefleet,testing}/**'],
+    plugins: { unmoor: { rules: { 'kubefleet-fields': kubeFleetFields } } },
+    rules: {
+      'unmoor/kubefleet-fields': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            ':matches(Literal[value=/kubernetes-fleet\\.io/], TemplateElement[value.raw=/kubernetes-fleet\\.io/])',
+          message: "KubeFleet's groups, labels and finalizers are named in libs/kubefleet.",
+        },
+      ],
+    },
+  },
   {
     files: ['apps/dashboard/src/**/*.{ts,tsx}'],
     rules: {
       'no-restricted-imports': [
         'error',
         {
-          patterns: [{ regex: '^(#(?!api/)|node:)', message: 'The page runs in a browser, and knows only libs/api.' }],
+          patterns: [
+            BY_ALIAS,
+            { regex: `^(#(?!api/)|${NODE_MODULE})`, message: 'The page runs in a browser, and knows only libs/api.' },
+          ],
         },
       ],
     },
   },
   {
     // Time and chance come in as arguments, so that a run can be replayed.
-    files: [...PURE, 'libs/controllers'].map((layer) => `${layer}/src/**`),
-    ignores: ['libs/controllers/src/runtime.ts'],
+    files: SIMULATED.map((name) => `libs/${name}/src/**`),
+    ignores: ['libs/runtime/src/runtime.ts'],
     rules: {
       'no-restricted-globals': ['error', 'setTimeout', 'setInterval', 'performance'],
       'no-restricted-properties': [
@@ -73,7 +119,7 @@ export default defineConfig(
   },
   {
     // Tests need no annotations, and reach into untyped JSON.
-    files: ['**/test/**/*.ts', 'e2e/**/*.ts', 'bench/**/*.ts'],
+    files: ['**/test/**/*.ts', 'libs/testing/**/*.ts', 'e2e/**/*.ts', 'bench/**/*.ts'],
     rules: Object.fromEntries(
       [
         'explicit-function-return-type',

@@ -3,7 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clusterevictions.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "2"
+    unmoor.dev/schema-revision: "3"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -105,12 +105,27 @@ spec:
                   type: integer
                   minimum: 0
                   maximum: 2147483647
+                replaceFirst:
+                  description: Start a replacement, and take this copy only once that is available. Where none can start, the budgets decide.
+                  type: boolean
+                requireReplacement:
+                  description: As replaceFirst, but refuse with CannotReplace where no replacement can start.
+                  type: boolean
+                toClusterName:
+                  description: Where the replacement must go. It implies requireReplacement.
+                  type: string
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  maxLength: 253
               required:
                 - placementName
                 - clusterName
               x-kubernetes-validations:
                 - rule: "!has(self.force) || !self.force || (has(self.reason) && self.reason.matches('[^ \\\\t\\\\r\\\\n]'))"
                   message: force needs a reason
+                - rule: "!has(self.toClusterName) || self.toClusterName != self.clusterName"
+                  message: toClusterName must differ from clusterName
+                - rule: "!has(self.replaceFirst) || self.replaceFirst || !(has(self.toClusterName) || (has(self.requireReplacement) && self.requireReplacement))"
+                  message: toClusterName and requireReplacement imply replaceFirst, so it cannot be false
                 - rule: self == oldSelf
                   message: spec cannot be changed; delete the object and create another
             status:
@@ -145,6 +160,9 @@ spec:
                     - NamespaceInUse
                     - UpdateRunActive
                     - TimedOut
+                    - ReplacementStarting
+                    - ReplacementFailed
+                    - CannotReplace
                 message:
                   description: The decision, with its numbers.
                   type: string
@@ -281,6 +299,36 @@ spec:
                   description: Why the API server refuses a delete that was granted. It is tried again.
                   type: string
                   maxLength: 32768
+                replacement:
+                  description: The last replacement that was started for the copy.
+                  type: object
+                  properties:
+                    clusterName:
+                      description: The member cluster that it was started on.
+                      type: string
+                      maxLength: 32768
+                    bindingName:
+                      description: Its binding's name.
+                      type: string
+                      maxLength: 32768
+                    uid:
+                      description: Its binding's UID, once that has been created.
+                      type: string
+                      maxLength: 32768
+                    since:
+                      description: When this eviction first started a replacement.
+                      type: string
+                      format: date-time
+                  required:
+                    - clusterName
+                    - bindingName
+                    - since
+                failedClusters:
+                  description: The clusters on which a replacement failed. None is tried twice.
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 32768
                 decidedAt:
                   description: When this status was written.
                   type: string
@@ -332,7 +380,7 @@ kind: CustomResourceDefinition
 metadata:
   name: disruptionbudgets.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -639,6 +687,9 @@ spec:
                 fallback:
                   description: Apply only to placements that no other enforced budget guards.
                   type: boolean
+                replaceFirst:
+                  description: True starts a replacement before each eviction. False is for a singleton, and forbids an extra copy.
+                  type: boolean
                 placementName:
                   description: The one placement to guard.
                   type: string
@@ -696,13 +747,13 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
               x-kubernetes-validations:
                 - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
                   message: set minAvailable or maxUnavailable, not both
-                - rule: has(self.minAvailable) || has(self.maxUnavailable) || has(self.zones) || has(self.partitions) || has(self.healthGate) || has(self.windows)
-                  message: "a budget needs at least one rule: minAvailable, maxUnavailable, zones, partitions, healthGate, windows"
+                - rule: has(self.minAvailable) || has(self.maxUnavailable) || has(self.zones) || has(self.partitions) || has(self.healthGate) || has(self.windows) || has(self.replaceFirst)
+                  message: "a budget needs at least one rule: minAvailable, maxUnavailable, zones, partitions, healthGate, windows, replaceFirst"
                 - rule: has(self.placementName) != has(self.placementSelector)
                   message: set exactly one of placementName and placementSelector
                 - rule: "!has(self.placementNamespace) || has(self.placementName)"
@@ -824,7 +875,7 @@ kind: CustomResourceDefinition
 metadata:
   name: namespaceddisruptionbudgets.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Namespaced
@@ -1131,6 +1182,9 @@ spec:
                 fallback:
                   description: Apply only to placements that no other enforced budget guards.
                   type: boolean
+                replaceFirst:
+                  description: True starts a replacement before each eviction. False is for a singleton, and forbids an extra copy.
+                  type: boolean
                 placementName:
                   description: The one placement to guard.
                   type: string
@@ -1188,13 +1242,13 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
               x-kubernetes-validations:
                 - rule: "!(has(self.minAvailable) && has(self.maxUnavailable))"
                   message: set minAvailable or maxUnavailable, not both
-                - rule: has(self.minAvailable) || has(self.maxUnavailable) || has(self.zones) || has(self.partitions) || has(self.healthGate) || has(self.windows)
-                  message: "a budget needs at least one rule: minAvailable, maxUnavailable, zones, partitions, healthGate, windows"
+                - rule: has(self.minAvailable) || has(self.maxUnavailable) || has(self.zones) || has(self.partitions) || has(self.healthGate) || has(self.windows) || has(self.replaceFirst)
+                  message: "a budget needs at least one rule: minAvailable, maxUnavailable, zones, partitions, healthGate, windows, replaceFirst"
                 - rule: has(self.placementName) != has(self.placementSelector)
                   message: set exactly one of placementName and placementSelector
                 - rule: "!has(self.placementNamespace)"
@@ -1316,7 +1370,7 @@ kind: CustomResourceDefinition
 metadata:
   name: clusterdrains.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "2"
+    unmoor.dev/schema-revision: "3"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -1428,7 +1482,7 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
                 maxConcurrentClusters:
                   description: How many clusters are drained at once. Default 1.
@@ -1500,7 +1554,7 @@ spec:
                               - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                                 message: In and NotIn need values; Exists and DoesNotExist take none
                       x-kubernetes-validations:
-                        - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                        - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                           message: each key of matchLabels must be a label key
                     cordons:
                       description: "With holdUntilUncordoned: a cluster that was cordoned before its turn stays so, and gives up its turn."
@@ -1516,9 +1570,17 @@ spec:
                 force:
                   description: Override every budget. Needs a reason.
                   type: boolean
+                replaceFirst:
+                  description: Start a replacement for each copy before evicting it, wherever one can start.
+                  type: boolean
                 cordonOnly:
                   description: Only cordon the clusters, asking the member budgets once for each.
                   type: boolean
+                ttlSecondsAfterFinished:
+                  description: Delete this object, with its evictions, so long after it finishes. Cordons stay. Leave unset under GitOps.
+                  type: integer
+                  minimum: 0
+                  maximum: 2147483647
                 reason:
                   description: Why, for the history.
                   type: string
@@ -1601,6 +1663,11 @@ spec:
                         maximum: 2147483647
                       terminating:
                         description: Of the waiting, those that the drain has evicted, and the member has not yet been seen to remove.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      replacing:
+                        description: Of the waiting, those whose replacement has been started.
                         type: integer
                         minimum: 0
                         maximum: 2147483647
@@ -1692,6 +1759,9 @@ spec:
                           - NamespaceInUse
                           - UpdateRunActive
                           - TimedOut
+                          - ReplacementStarting
+                          - ReplacementFailed
+                          - CannotReplace
                       message:
                         description: Why, with the numbers and the way out.
                         type: string
@@ -1778,7 +1848,7 @@ kind: CustomResourceDefinition
 metadata:
   name: memberdisruptionbudgets.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -1957,7 +2027,7 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
               required:
                 - clusterSelector
@@ -2042,7 +2112,7 @@ kind: CustomResourceDefinition
 metadata:
   name: fleetpoddisruptionbudgets.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "1"
+    unmoor.dev/schema-revision: "2"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -2227,7 +2297,7 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
                 namespace:
                   description: The pods' namespace in each of them.
@@ -2281,7 +2351,7 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need values; Exists and DoesNotExist take none
                   x-kubernetes-validations:
-                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())"
+                    - rule: "!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)"
                       message: each key of matchLabels must be a label key
                 partitions:
                   description: Keep pods of each shard.
@@ -2547,7 +2617,7 @@ kind: CustomResourceDefinition
 metadata:
   name: disruptionledgers.unmoor.dev
   annotations:
-    unmoor.dev/schema-revision: "2"
+    unmoor.dev/schema-revision: "3"
 spec:
   group: unmoor.dev
   scope: Cluster
@@ -2671,6 +2741,9 @@ spec:
                               - NamespaceInUse
                               - UpdateRunActive
                               - TimedOut
+                              - ReplacementStarting
+                              - ReplacementFailed
+                              - CannotReplace
                           message:
                             description: The decision, with its numbers.
                             type: string
@@ -2882,6 +2955,58 @@ spec:
                       - cluster
                       - since
                       - generation
+                replacement:
+                  description: The replacement that is being started. A placement has one at a time.
+                  type: object
+                  properties:
+                    holder:
+                      description: The eviction that started it.
+                      type: object
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                          maxLength: 32768
+                        uid:
+                          description: Its UID.
+                          type: string
+                          maxLength: 32768
+                      required:
+                        - name
+                        - uid
+                    replaces:
+                      description: The copy that it replaces.
+                      type: object
+                      properties:
+                        name:
+                          description: The binding's name.
+                          type: string
+                          maxLength: 32768
+                        uid:
+                          description: The binding's UID.
+                          type: string
+                          maxLength: 32768
+                      required:
+                        - name
+                        - uid
+                    clusterName:
+                      description: The member cluster that it goes to.
+                      type: string
+                      maxLength: 32768
+                    bindingName:
+                      description: Its binding's name.
+                      type: string
+                      maxLength: 32768
+                    at:
+                      description: When it was recorded.
+                      type: string
+                      format: date-time
+                  required:
+                    - holder
+                    - replaces
+                    - clusterName
+                    - bindingName
+                    - at
                 pods:
                   description: Only in the ledger of a FleetPodDisruptionBudget.
                   type: object

@@ -33,3 +33,13 @@ kind: ClusterRoleBinding
 metadata: { name: unmoor-reader }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unmoor-reader }
 subjects: [{ kind: ServiceAccount, name: unmoor-reader, namespace: unmoor-system }]
+---
+# Kubernetes fills this with a token that does not expire. One from `kubectl create token` lasts a day or two on EKS and
+# GKE, whatever its --duration. Deleting this Secret revokes the token.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: unmoor-reader
+  namespace: unmoor-system
+  annotations: { kubernetes.io/service-account.name: unmoor-reader }
+type: kubernetes.io/service-account-token

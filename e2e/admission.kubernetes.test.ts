@@ -1,9 +1,9 @@
 // deploy/rbac.yaml and deploy/admission-policy.yaml, as people with kubectl meet them.
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { HUB_USER } from './support/api-server.js';
-import { eventually } from './support/eventually.js';
-import { budget, drain, eviction, yamlOf } from './support/objects.js';
-import { useStore } from './support/stores.js';
+import { HUB_USER } from '#testing/api-server';
+import { eventually } from '#testing/eventually';
+import { budget, drain, eviction, yamlOf } from '#testing/objects';
+import { useStore } from '#testing/stores';
 
 const fixture = useStore({ users: ['operator', 'forcer', 'team'] });
 

@@ -1,10 +1,10 @@
 // The alert rules under Prometheus' own engine. A sample is a minute, and `a` and `b` are two replicas.
 import { spawnSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { stringify } from 'yaml';
-import { ALERTS, ALERTS_FILE } from './support/alerts.js';
-import { useCli } from './support/cli.js';
-import { binary } from './support/daemon.js';
+import { toYaml } from '#api/yaml';
+import { ALERTS, ALERTS_FILE } from '#testing/alerts';
+import { useCli } from '#testing/cli';
+import { binary } from '#testing/daemon';
 
 const cli = useCli();
 
@@ -106,6 +106,11 @@ const CASES: Record<string, { minute: number; fires: Series[]; quiet: Series[] }
     fires: [{ [on('a', 'history_unwritten_entries')]: '1+3x20' }],
     quiet: [both('history_unwritten_entries', '', '0x18 400 200')],
   },
+  UnmoorMemberCredentialExpiring: {
+    minute: 20,
+    fires: [both('member_credentials_expiring', '', '2x20')],
+    quiet: [both('member_credentials_expiring', '', '1x10 0x9')],
+  },
 };
 
 function promtool(...args: string[]): string {
@@ -134,6 +139,6 @@ test('each alert fires once when it should, and otherwise stays quiet', () => {
       ],
     })),
   );
-  const file = cli.write('cases.yaml', stringify({ rule_files: [ALERTS_FILE], tests }));
+  const file = cli.write('cases.yaml', toYaml({ rule_files: [ALERTS_FILE], tests }));
   expect(promtool('test', 'rules', file)).toContain('SUCCESS');
 });

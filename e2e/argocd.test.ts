@@ -2,14 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { LuaFactory } from 'wasmoon';
-import { parse } from 'yaml';
 import { DEFINITIONS } from '#api/definitions';
 import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, POD_BUDGET, typeOf, type Kind } from '#api/kind';
-import { eventually } from './support/eventually.js';
-import { placed, useHub } from './support/hub.js';
-import { budget, clusterNames, drain, eviction, memberBudget, pickAll, pickN } from './support/objects.js';
+import { eventually } from '#testing/eventually';
+import { budget, clusterNames, drain, eviction, memberBudget, pickAll, pickN } from '#testing/objects';
+import { placed, useHub } from '#testing/test-hub';
+import { parseYaml } from '#testing/parse-yaml';
 
-const { data } = parse(readFileSync(new URL('../deploy/argocd-health.yaml', import.meta.url), 'utf8'));
+const { data } = parseYaml(readFileSync(new URL('../deploy/argocd-health.yaml', import.meta.url), 'utf8'));
 const keyOf = (kind: string) => `resource.customizations.health.unmoor.dev_${kind}`;
 const hub = useHub({ inMemory: true });
 const factory = new LuaFactory();

@@ -1,19 +1,21 @@
 // The chart as `helm template` and Argo CD render it, with no cluster.
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { parse, parseAllDocuments } from 'yaml';
-import { VERSION } from '#hub/version';
+import { VERSION } from '#hub/config/version';
+import { useCli } from '#testing/cli';
+import { parseYaml, parseYamlDocuments } from '#testing/parse-yaml';
 import { CHART, IMAGE, runHelm } from './chart/helm.js';
-import { useCli } from './support/cli.js';
 
 const { home } = useCli();
 const render = (...values: string[]) =>
   runHelm(home, ['template', 'unmoor', CHART, '-n', 'ops', ...IMAGE, ...values.flatMap((value) => ['--set', value])]);
-const objectsOf = (yaml: string): any[] => parseAllDocuments(yaml).map((document) => document.toJS());
 
 test("it passes helm's lint, and has the package's version", async () => {
   expect(await runHelm(home, ['lint', '--strict', CHART, ...IMAGE])).toContain('0 chart(s) failed');
-  expect(parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'))).toMatchObject({ version: VERSION, appVersion: VERSION });
+  expect(parseYaml(readFileSync(`${CHART}/Chart.yaml`, 'utf8'))).toMatchObject({
+    version: VERSION,
+    appVersion: VERSION,
+  });
 });
 
 test.each([
@@ -31,6 +33,7 @@ test.each([
     'podWebhook.enabled=true,podWebhook.members.namespace=ops,podWebhook.tls.existingSecret=a,podWebhook.credential.existingSecret=b',
     "the release's own",
   ],
+  ['hub.existingSecret=hub,serviceMonitor.enabled=true', 'serviceMonitor.existingTokenSecret'],
   ['tls.enabled=true', 'set tls.existingSecret or tls.issuerRef'],
   ['podWebhook.enabled=true,podWebhook.tls.existingSecret=mine', 'set podWebhook.credential.existingSecret'],
 ])('%s is refused', (values, said) => expect(render(values)).rejects.toThrow(said));
@@ -42,7 +45,7 @@ test('with cert-manager and a Secret of your own, every rendering is the same', 
   ];
   const yaml = await render(...values);
   expect(await render(...values)).toBe(yaml);
-  const objects = objectsOf(yaml);
+  const objects = parseYamlDocuments(yaml);
   const { spec } = objects.find(({ kind }) => kind === 'Certificate');
   expect(spec).toMatchObject({
     issuerRef: { name: 'fleet-ca' },
@@ -55,18 +58,36 @@ test('with cert-manager and a Secret of your own, every rendering is the same', 
 });
 
 test('without the pod webhook, no role reads Secrets', async () => {
-  const rules = objectsOf(await render()).flatMap((object) => object.rules ?? []);
+  const rules = parseYamlDocuments(await render()).flatMap((object) => object.rules ?? []);
   expect(rules.flatMap(({ resources }) => resources)).toContain('leases');
   expect(rules.flatMap(({ resources }) => resources)).not.toContain('secrets');
 });
 
+test("with no cluster to look at, an upgrade keeps the members' earlier namespace", async () => {
+  const values = 'podWebhook.enabled=true,podWebhook.tls.existingSecret=a,podWebhook.credential.existingSecret=b';
+  expect(await render(values)).toContain('--member-secrets=unmoor-members');
+});
+
 test('what was applied by other means can be left out', async () => {
-  const objects = objectsOf(await render('crds.install=false,rbac.create=false,admissionPolicy.enabled=false'));
+  const objects = parseYamlDocuments(
+    await render('crds.install=false,rbac.create=false,admissionPolicy.enabled=false'),
+  );
   expect(objects.map(({ kind }) => kind).sort()).toEqual(['Deployment', 'PodDisruptionBudget', 'Service']);
 });
 
+test('the right to create bindings can be left out', async () => {
+  const creators = async (replace: boolean) =>
+    parseYamlDocuments(await render(`rbac.replace=${replace}`))
+      .filter(({ rules = [] }) =>
+        rules.some(({ resources = [], verbs }) => resources.includes('resourcebindings') && verbs.includes('create')),
+      )
+      .map(({ metadata }) => metadata.name);
+  expect([await creators(true), await creators(false)]).toEqual([['unmoor-replace'], []]);
+  expect(await render('rbac.replace=false')).not.toContain('unmoor-replace');
+});
+
 test('a Service and a scrape can be fitted to the network that they are in', async () => {
-  const objects = objectsOf(
+  const objects = parseYamlDocuments(
     await render(
       'tls.enabled=true,tls.existingSecret=mine,serviceMonitor.enabled=true,serviceMonitor.tlsConfig.serverName=hub',
       'service.type=LoadBalancer,service.nodePort=30787,service.loadBalancerSourceRanges={10.0.0.0/8}',

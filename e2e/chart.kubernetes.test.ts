@@ -4,25 +4,25 @@ import { X509Certificate } from 'node:crypto';
 import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { parse, parseAllDocuments } from 'yaml';
 import { crdsAsYaml } from '#api/crds';
 import { REVISION_ANNOTATION } from '#api/revisions';
-import { realRuntime } from '#controllers/runtime';
-import { CrdCheck } from '#controllers/view/crd-check';
-import { openLog } from '#hub/log';
+import { openLog } from '#hub/config/logger';
+import { CrdCheck } from '#runtime/crd-check';
+import { realRuntime } from '#runtime/runtime';
 import { connectKubernetes, type KubernetesStore } from '#store/kubernetes/store';
+import { startApiServer, type ApiServer } from '#testing/api-server';
+import { selfSigned } from '#testing/certificate';
+import { useCli } from '#testing/cli';
+import { binary } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { smallFleetCrds } from '#testing/fleet-crds';
+import { binding, drain, eviction, guarded, pickN, placement, yamlOf } from '#testing/objects';
+import { startPostgres } from '#testing/postgres';
+import { putInto } from '#testing/put';
+import { parseYaml, parseYamlDocuments } from '#testing/parse-yaml';
 import { CHART, DEPLOY, IMAGE, runHelm } from './chart/helm.js';
 import { ask, runPod, type RunningPod } from './chart/kubelet.js';
 import { kubeconfigOf, memberOn, podBudget, READER } from './pods/member.js';
-import { startApiServer, type ApiServer } from './support/api-server.js';
-import { selfSigned } from './support/certificate.js';
-import { useCli } from './support/cli.js';
-import { binary } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { smallFleetCrds } from './support/fleet-crds.js';
-import { binding, drain, eviction, guarded, pickN, placement, yamlOf } from './support/objects.js';
-import { startPostgres } from './support/postgres.js';
-import { putInto } from './support/put.js';
 
 const NAMESPACE = 'ops';
 const EVICTIONS = 'clusterevictions.unmoor.dev';
@@ -45,7 +45,7 @@ const asOnCall = async (pod: RunningPod, ...args: string[]) =>
 
 /** The CRDs of another version: an older one lacks a field of evictions, and a newer one has one more. */
 function crdsOf(version: 'older' | 'newer'): string {
-  const crds = parseAllDocuments(crdsAsYaml()).map((document) => document.toJS());
+  const crds = parseYamlDocuments(crdsAsYaml());
   const { metadata, spec } = crds.find((crd) => crd.metadata.name === EVICTIONS);
   const { properties } = spec.versions[0].schema.openAPIV3Schema.properties.status;
   if (version === 'older') delete properties.budgets;
@@ -113,7 +113,7 @@ test('on older CRDs a hub says so and decides nothing, until an upgrade carries 
 test('a hub that may not read the CRDs does not take them to be new enough', async () => {
   const stranger = await connectKubernetes({ kubeconfig: api.writeKubeconfig({ user: READER }) });
   cleanups.push(() => stranger.close());
-  const crds = new CrdCheck(stranger, realRuntime(openLog('silent')), []);
+  const crds = new CrdCheck(stranger, realRuntime(openLog('silent')), [], new Map());
   await crds.check();
   expect(crds.problems).toEqual([expect.stringMatching(/cannot tell .* grant it with an RBAC role/)]);
 });
@@ -183,7 +183,9 @@ test('generated secrets outlast upgrades, and a new name is signed by the same a
   const renamed = new X509Certificate(atob(after[2]['tls.crt']));
   expect(renamed.checkHost('hub.example.com')).toBe('hub.example.com');
   expect(renamed.verify(new X509Certificate(atob(before[2]['ca.crt'])).publicKey)).toBe(true);
-  expect((await read('prometheusrule/unmoor')).spec).toEqual(parse(readFileSync(`${CHART}/files/alerts.yaml`, 'utf8')));
+  expect((await read('prometheusrule/unmoor')).spec).toEqual(
+    parseYaml(readFileSync(`${CHART}/files/alerts.yaml`, 'utf8')),
+  );
 });
 
 test('with everything on, a pod serves TLS, metrics and the webhook, and keeps history in PostgreSQL', async () => {

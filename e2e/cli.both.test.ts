@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { parseAllDocuments } from 'yaml';
-import { useServedHub } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { binding, budget, guarded, yamlOf } from './support/objects.js';
-import { said } from './support/said.js';
+import { useServedHub } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { binding, budget, guarded, yamlOf } from '#testing/objects';
+import { said } from '#testing/said';
+import { parseYamlDocuments } from '#testing/parse-yaml';
 
 const fixture = useServedHub();
 const { cli, run, put } = fixture;
@@ -86,7 +86,7 @@ test('apply takes a directory, and nothing of an input with a bad document', asy
 test('doctor finds the same in a snapshot as on the hub', async () => {
   await put(guarded('db').slice(0, -1), budget('db', { minAvailable: 3 }));
   const { stdout: input } = await run(['snapshot']);
-  const kinds = parseAllDocuments(input).map((document) => document.get('kind'));
+  const kinds = parseYamlDocuments(input).map((document) => document.kind);
   expect(kinds).toEqual(expect.arrayContaining(['MemberCluster', 'ClusterResourceBinding', 'DisruptionBudget']));
   expect(kinds).not.toContain('ClusterEviction');
   const offline = await cli.run(['doctor', '-f', '-'], { input });

@@ -1,13 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { useCli } from './support/cli.js';
-import { freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { fleetCrds } from './support/fleet-crds.js';
-import { budget, eviction, guarded, kubeFleetBudget, yamlOf } from './support/objects.js';
-import { said } from './support/said.js';
-import { useStore } from './support/stores.js';
+import { useCli } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { fleetCrds } from '#testing/fleet-crds';
+import { budget, eviction, guarded, kubeFleetBudget, yamlOf } from '#testing/objects';
+import { said } from '#testing/said';
+import { useStore } from '#testing/stores';
 
 const cli = useCli();
 

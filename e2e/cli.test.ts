@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { useCli } from './support/cli.js';
-import { freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { binding, clusterNames, eviction, guarded, member, yamlOf } from './support/objects.js';
+import { useCli } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { binding, clusterNames, eviction, guarded, member, yamlOf } from '#testing/objects';
 
 const cli = useCli();
 

@@ -2,10 +2,10 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import axe from 'axe-core';
 import type { Locator, Page } from 'playwright-core';
-import { startBrowser } from './support/browser.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
+import { startBrowser } from '#testing/browser';
+import { useCli, type ServedHub } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
 import {
   binding,
   budget,
@@ -20,8 +20,8 @@ import {
   STARTING,
   yamlOf,
   ZONE,
-} from './support/objects.js';
-import { useStore } from './support/stores.js';
+} from '#testing/objects';
+import { useStore } from '#testing/stores';
 
 const cli = useCli();
 let browser: Awaited<ReturnType<typeof startBrowser>>;

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
-import { useCli } from './support/cli.js';
-import { eventually } from './support/eventually.js';
+import { useCli } from '#testing/cli';
+import { eventually } from '#testing/eventually';
 
 const cli = useCli();
 
@@ -19,11 +19,14 @@ test('the demo tells its whole story from any directory, and leaves nothing ther
     'Waiting \\(BudgetExhausted\\)',
     'Evicted \\(WithinBudget\\)',
     'reason: new kernel',
+    'unmoor move pay --from west-2',
+    'Evicted \\(WithinBudget\\): pay keeps 1 of 1 .*? Its replacement on \\S+ is available',
     'Would finish: 6 clusters',
     'east-1 is upgraded',
     'north-1 is upgraded',
     'west-1 is upgraded',
     'Drained: 6 of 6',
+    'pay +PickN +1/1 +1 +0 +pay +may go after a replacement',
   ];
   expect(stdout).toMatch(new RegExp(story.join('.*'), 's'));
 });

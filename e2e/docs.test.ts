@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { DOCTOR_CHECKS } from '#api/assessment';
 import { BLOCKER_CODES } from '#api/codes';
+import { ALERTS } from '#testing/alerts';
 import { pages, REFERENCE } from '../scripts/reference/pages.js';
-import { ALERTS } from './support/alerts.js';
 
 const ROOT = new URL('../', import.meta.url);
 const RUNBOOK = new URL('docs/runbook.md', ROOT);

@@ -2,10 +2,10 @@ import { expect, test } from '@jest/globals';
 import { DRAIN } from '#api/kind';
 import { mergePatch } from '#store/local/json';
 import { memoryStore } from '#store/local/memory';
-import { fleet, pinned, STRICT, useDrainCli } from './support/drain-cli.js';
-import { eventually } from './support/eventually.js';
-import { binding, budget, drain, member, memberBudget, pickN, placement } from './support/objects.js';
-import { said } from './support/said.js';
+import { eventually } from '#testing/eventually';
+import { binding, budget, drain, member, memberBudget, pickN, placement } from '#testing/objects';
+import { said } from '#testing/said';
+import { fleet, pinned, STRICT, useDrainCli } from './drain-cli.js';
 
 const { cli, kubernetes, hub, serve, start, run, items, cordoned, put, upgrade, twelveClusters } = useDrainCli();
 
@@ -156,4 +156,18 @@ test('an old success is not repeated once bindings have come back, and applying 
   await hub().rest('POST', 'drains', drain('held', { clusterNames: ['c2'], paused: true }));
   await hub().rest('POST', 'apply', drain('held', { clusterNames: ['c2'], reason: 'again' }));
   expect((await hub().rest('GET', 'drains/held')).body.spec).toMatchObject({ paused: true, reason: 'again' });
+});
+
+test('a finished drain expires with its evictions, unless it has a name or is retried', async () => {
+  await put(fleet(5), pinned);
+  const ttls = async () => (await items('drains')).map(({ spec }) => spec.ttlSecondsAfterFinished);
+  expect((await run('drain', 'c1', '--ttl', '1s')).code).toBe(0);
+  await eventually(async () => expect([await items('drains'), await items('evictions')]).toEqual([[], []]));
+  expect(await cordoned()).toEqual(['c1']);
+
+  const { code, stdout } = await run('drain', 'c2', '-o', 'json');
+  expect([code, await ttls()]).toEqual([3, [7 * 86_400]]);
+  await run('drain', '--name', JSON.parse(stdout).metadata.name, '--resume');
+  await run('drain', 'c1', '--name', 'kept');
+  expect(await ttls()).toEqual([undefined, undefined, undefined]);
 });

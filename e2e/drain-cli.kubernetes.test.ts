@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { useCli } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { member } from './support/objects.js';
-import { said } from './support/said.js';
-import { useStore } from './support/stores.js';
+import { useCli } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { member } from '#testing/objects';
+import { said } from '#testing/said';
+import { useStore } from '#testing/stores';
 
 const cli = useCli();
 const fixture = useStore();

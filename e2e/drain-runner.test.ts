@@ -2,11 +2,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
-import { COMMAND, fleet, pinned, STRICT, useDrainCli } from './support/drain-cli.js';
-import { eventually } from './support/eventually.js';
-import { agentStatus, binding, clusterNames, drain, member, STARTING } from './support/objects.js';
-import { said } from './support/said.js';
-import { terminalIn } from './support/terminal.js';
+import { eventually } from '#testing/eventually';
+import { agentStatus, binding, clusterNames, drain, member, STARTING } from '#testing/objects';
+import { said } from '#testing/said';
+import { terminalIn } from '#testing/terminal';
+import { COMMAND, fleet, pinned, STRICT, useDrainCli } from './drain-cli.js';
 
 const { cli, hub, start, run, items, cordoned, put, upgrade, ran, twelveClusters } = useDrainCli();
 

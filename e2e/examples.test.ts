@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { startHub, type RunningHub } from '#hub/start';
-import { useCli } from './support/cli.js';
+import { useCli } from '#testing/cli';
 
 const EXAMPLES = fileURLToPath(new URL('../examples', import.meta.url));
 const cli = useCli();

@@ -1,13 +1,13 @@
 // Harm done to real hub processes, their network and their servers, in the middle of a drain.
 import { afterEach, expect, test } from '@jest/globals';
-import { LEASE } from '#controllers/leader';
-import { HUB_USER } from './support/api-server.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { startDelayingProxy } from './support/delaying-proxy.js';
-import { eventually } from './support/eventually.js';
-import { useHub } from './support/hub.js';
-import { startOrdeal } from './support/ordeal.js';
-import { startPostgres } from './support/postgres.js';
+import { LEASE } from '#runtime/leader-election';
+import { HUB_USER } from '#testing/api-server';
+import { useCli, type ServedHub } from '#testing/cli';
+import { startDelayingProxy } from '#testing/delaying-proxy';
+import { eventually } from '#testing/eventually';
+import { startOrdeal } from '#testing/ordeal';
+import { startPostgres } from '#testing/postgres';
+import { useHub } from '#testing/test-hub';
 
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {

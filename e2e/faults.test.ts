@@ -3,18 +3,18 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { DataSource } from 'typeorm';
-import { connectRest } from '../apps/cli/src/connection/rest-hub.js';
-import { useCli } from './support/cli.js';
-import { freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { startOrdeal } from './support/ordeal.js';
+import { useCli } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { startOrdeal } from '#testing/ordeal';
+import { connectRest } from '../apps/cli/src/connection/rest-connection.js';
 
 const cli = useCli();
 
 async function begin(database: string, size: number) {
   const flags = ['--port', String(await freePort()), '--database', database, '--simulate', '--simulate-delay', '200ms'];
   const hub = await cli.serve(...flags);
-  const ordeal = await startOrdeal((await connectRest({ url: hub.url })).hub, hub.apply, size);
+  const ordeal = await startOrdeal((await connectRest({ url: hub.url })).client, hub.apply, size);
   return { hub, ordeal, restart: () => cli.serve(...flags) };
 }
 
@@ -57,7 +57,15 @@ onLinux(
     await ordeal.progress(0.2);
     limit('4096');
     await eventually(() => hub.seen.stderr.includes('full.db'));
+    await eventually(async () =>
+      expect(await hub.rest('GET', '/readyz')).toMatchObject({
+        status: 503,
+        body: { detail: expect.stringContaining('full.db') },
+      }),
+    );
+    expect((await hub.rest('GET', 'doctor')).status).toBe(200);
     limit('unlimited');
+    await hub.ready();
     await ordeal.survived();
   },
   240_000,

@@ -1,10 +1,10 @@
 // The objects that the first release left in an API server, under today's CRDs and roles. See format-1/README.md.
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { GROUP } from '#api/kind';
+import { eventually } from '#testing/eventually';
+import { kindOf } from '#testing/put';
+import { useStore } from '#testing/stores';
 import { expectWorkToFinish, readData } from './format-1/upgrade.js';
-import { eventually } from './support/eventually.js';
-import { kindOf } from './support/put.js';
-import { useStore } from './support/stores.js';
 
 const released = readData('kubernetes.json');
 const objects: any[] = Object.values(released.etcd);

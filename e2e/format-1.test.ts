@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { listAll } from '#store/port';
 import { openDatabase, type Database } from '#store/sql/database';
+import { KINDS } from '#testing/put';
 import { expectWorkToFinish, readData } from './format-1/upgrade.js';
-import { KINDS } from './support/put.js';
 
 const released = readData('embedded.json');
 let directory: string;

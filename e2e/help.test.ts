@@ -2,11 +2,11 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { useServedHub } from '#testing/cli';
+import { guarded } from '#testing/objects';
+import { terminalIn } from '#testing/terminal';
 import { programFor } from '../apps/cli/src/program.js';
 import { examplesOf } from '../scripts/reference/cli.js';
-import { useServedHub } from './support/cli.js';
-import { guarded } from './support/objects.js';
-import { terminalIn } from './support/terminal.js';
 
 const { cli, run, put } = useServedHub();
 

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { LEASE } from '#controllers/leader';
-import { BINDING, KUBEFLEET_EVICTION } from '#fleet/kinds';
+import { BINDING, KUBEFLEET_EVICTION } from '#kubefleet/kinds';
+import { LEASE } from '#runtime/leader-election';
 import { listAll } from '#store/port';
-import { useCli } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { KUBEFLEET_KINDS, smallFleetCrds } from './support/fleet-crds.js';
+import { useCli } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { KUBEFLEET_KINDS, smallFleetCrds } from '#testing/fleet-crds';
 import {
   binding,
   budget,
@@ -17,9 +17,9 @@ import {
   pickN,
   placement,
   yamlOf,
-} from './support/objects.js';
-import { said } from './support/said.js';
-import { useStore } from './support/stores.js';
+} from '#testing/objects';
+import { said } from '#testing/said';
+import { useStore } from '#testing/stores';
 
 const KIND = KUBEFLEET_EVICTION.kind;
 

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { budget, clusterNames, eviction, memberBudget, pickN } from '#testing/objects';
 import { startJudge, type Judge } from './real-fleet/judge.js';
 import {
   carrier,
@@ -33,9 +34,8 @@ import {
   soon,
   worksOn,
 } from './real-fleet/operations.js';
+import { startRealFleet, stopAll, type RealFleet } from './real-fleet/real-fleet.js';
 import { startUnmoor, type Unmoor } from './real-fleet/unmoor.js';
-import { budget, clusterNames, eviction, memberBudget, pickN } from './support/objects.js';
-import { startRealFleet, stopAll, type RealFleet } from './support/real-fleet.js';
 
 const NAMES = clusterNames(8, 'm');
 const EXTERNAL = { strategy: { type: 'External' } };

@@ -1,18 +1,18 @@
 // A hub that was upgraded without its role must say which right it lacks, and conclude nothing without it.
 import { readFileSync } from 'node:fs';
 import { afterEach, expect, test } from '@jest/globals';
-import { parseAllDocuments } from 'yaml';
 import { DRAIN } from '#api/kind';
-import { useCli } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { drain, guarded } from './support/objects.js';
-import { useStore } from './support/stores.js';
+import { useCli } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { drain, guarded, member } from '#testing/objects';
+import { useStore } from '#testing/stores';
+import { parseYamlDocuments } from '#testing/parse-yaml';
 
 const cli = useCli();
 const fixture = useStore();
-const { rules } = parseAllDocuments(readFileSync(new URL('../deploy/rbac.yaml', import.meta.url), 'utf8'))
-  .map((document) => document.toJS())
-  .find(({ kind, metadata }) => kind === 'ClusterRole' && metadata.name === 'unmoor-hub');
+const { rules } = parseYamlDocuments(readFileSync(new URL('../deploy/rbac.yaml', import.meta.url), 'utf8')).find(
+  ({ kind, metadata }) => kind === 'ClusterRole' && metadata.name === 'unmoor-hub',
+);
 
 /** Gives the hub's role all its rules, less the resources and resource names that match. */
 function grantAllBut(withheld: RegExp) {
@@ -54,4 +54,17 @@ test('without the right to list Works no cluster is Drained, and the blocker nam
   );
   await grantAll();
   await eventually(async () => expect(await status()).toMatchObject({ phase: 'Drained' }));
+});
+
+test('without the right to create bindings a move is refused, and names the right and its role', async () => {
+  await fixture.api.kubectl('delete', 'clusterrolebinding', 'unmoor-replace');
+  await fixture.put(guarded('web'), member('c4'));
+  await serve();
+  await hub.ready();
+  expect(await hub.run(['move', 'web', '--from', 'c1'])).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(
+      /CannotReplace.*the right to create clusterresourcebindings.*unmoor-replace.*rbac.replace/,
+    ),
+  });
 });

@@ -5,14 +5,14 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from '@jest/globals';
-import { VERSION } from '#hub/version';
-import { useCli } from './support/cli.js';
-import { binary } from './support/daemon.js';
-import { useStore } from './support/stores.js';
-import { member } from './support/objects.js';
+import { VERSION } from '#hub/config/version';
+import { useCli } from '#testing/cli';
+import { binary } from '#testing/daemon';
+import { member } from '#testing/objects';
+import { useStore } from '#testing/stores';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const TIMEOUT_MS = 400_000;
+const TIMEOUT_MS = 600_000;
 const cli = useCli();
 const fixture = useStore({ crds: ['unmoor', 'small-kubefleet'] });
 const at = (...parts: string[]) => join(cli.home, ...parts);
@@ -56,20 +56,31 @@ function copyCheckout(to: string, ...without: string[]): void {
 async function installTarballGlobally(): Promise<string> {
   // Packing the checkout itself would rebuild dist/ under the tests that are running it.
   copyCheckout('built');
+  for (const name of JSON.parse(readFileSync(at('built/package.json'), 'utf8')).bundleDependencies)
+    cpSync(join(ROOT, 'node_modules', name), at('built/node_modules', name), { recursive: true });
   const tarball = (await run(at('built'), ['npm', 'pack', '--silent', '--pack-destination', cli.home])).trim();
   await run(cli.home, ['npm', 'install', '--global', '--prefix', at('global'), '--allow-scripts=sqlite3', at(tarball)]);
   expect(readdirSync(at('global/lib/node_modules/unmoor/deploy/chart/files'))).toContain('crds.yaml');
   return at('global/bin');
 }
 
-async function installFromGitLocally(): Promise<string> {
+async function makeRepository(): Promise<string> {
   copyCheckout('repository', 'dist');
   const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
   for (const step of ['init', 'add --all', 'commit --quiet --message source'])
     await run(at('repository'), [...git, ...step.split(' ')]);
+  return `git+${pathToFileURL(at('repository')).href}`;
+}
+
+async function installFromGitLocally(url: string): Promise<string> {
   cli.write('project/package.json', JSON.stringify({ allowScripts: { sqlite3: true } }));
-  await run(at('project'), ['npm', 'install', `git+${pathToFileURL(at('repository')).href}`]);
+  await run(at('project'), ['npm', 'install', url]);
   return at('project/node_modules/.bin');
+}
+
+async function installFromGitGlobally(url: string): Promise<string> {
+  await run(cli.home, ['npm', 'install', '--global', '--prefix', at('from-git'), '--allow-scripts=sqlite3', url]);
+  return at('from-git/bin');
 }
 
 test(
@@ -83,9 +94,12 @@ test(
       expect(await run(cli.home, plugin, { ...path, KUBECONFIG: fixture.api.kubeconfig })).toContain('east-1');
       expect(await run(cli.home, [join(bin, 'unmoor'), 'demo'], path)).toMatch(/BudgetExhausted.*Drained/s);
     };
-    // A demo mostly waits, so the two go side by side. Neither may outlive the test.
+    // A demo mostly waits, so they go side by side. None may outlive the test.
+    const url = await makeRepository();
     const outcomes = await Promise.allSettled(
-      [installTarballGlobally, installFromGitLocally].map((install) => install().then(tryOut)),
+      [installTarballGlobally(), installFromGitLocally(url), installFromGitGlobally(url)].map((bin) =>
+        bin.then(tryOut),
+      ),
     );
     expect(outcomes.filter(({ status }) => status === 'rejected')).toEqual([]);
   },

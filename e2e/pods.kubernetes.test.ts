@@ -2,14 +2,14 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { HOLD_MS } from '#fleet/pods/holds';
+import { HOLD_MS } from '#pods/decision/holds';
+import { startApiServer, type ApiServer } from '#testing/api-server';
+import { selfSigned } from '#testing/certificate';
+import { useCli, type ServedHub } from '#testing/cli';
+import { binary, freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { member, yamlOf, ZONE } from '#testing/objects';
 import { kubeconfigOf, memberOn, podBudget, READER, type MemberCluster } from './pods/member.js';
-import { startApiServer, type ApiServer } from './support/api-server.js';
-import { selfSigned } from './support/certificate.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { binary, freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { member, yamlOf, ZONE } from './support/objects.js';
 
 const LANES = Array.from({ length: 10 }, (_, index) => `race-${index}`);
 const ONE = { maxUnavailable: 1 };
@@ -62,7 +62,7 @@ beforeAll(async () => {
   const secrets = members.map((one) => ({
     apiVersion: 'v1',
     kind: 'Secret',
-    metadata: { name: one.name, namespace: 'unmoor-members', labels: { 'unmoor.dev/member': '' } },
+    metadata: { name: one.name, namespace: 'fleet-unmoor-members', labels: { 'unmoor.dev/member': '' } },
     stringData: { kubeconfig: kubeconfigOf(one) },
   }));
   const clusters = members.map(({ name }) => member(name, { labels: { [ZONE]: name } }));
@@ -91,7 +91,7 @@ beforeAll(async () => {
   const elect = ['--leader-elect', '--leader-elect-namespace', 'fleet-unmoor', '--leader-elect-lease', '3s'];
   const access = [
     ['--member-kubeconfig', cli.write('members', kubeconfigOf(...members))],
-    ['--member-secrets', 'unmoor-members'],
+    ['--member-secrets', 'fleet-unmoor-members'],
   ];
   flags.push(
     ...access.map((own, index) => [

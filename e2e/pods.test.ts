@@ -6,16 +6,16 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { parse } from 'yaml';
-import { pathOf } from '#hub/webhook/credential';
+import { pathOf } from '#hub/admission/credential';
+import { selfSigned } from '#testing/certificate';
+import { useCli, type ServedHub } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { health, startGateServer } from '#testing/gate-server';
+import { member } from '#testing/objects';
+import { request } from '#testing/request';
+import { parseYaml } from '#testing/parse-yaml';
 import { podBudget } from './pods/member.js';
-import { selfSigned } from './support/certificate.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { freePort } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
-import { health, startGateServer } from './support/gate-server.js';
-import { member } from './support/objects.js';
-import { request } from './support/request.js';
 
 const SECRET = 's'.repeat(32);
 const cli = useCli();
@@ -196,7 +196,7 @@ test("webhook-config guards the budgets' namespaces, and never the hub's own", a
     '--failure-policy',
     'Ignore',
   ]);
-  const [{ clientConfig, namespaceSelector, failurePolicy }] = parse(stdout).webhooks;
+  const [{ clientConfig, namespaceSelector, failurePolicy }] = parseYaml(stdout).webhooks;
   expect([clientConfig.url, failurePolicy]).toEqual([`https://hub:8443${pathOf('n'.repeat(32), 'a')}`, 'Ignore']);
   expect(
     namespaceSelector.matchExpressions[0].values.filter((name) => ['fleet-unmoor', 'shop', 'elsewhere'].includes(name)),

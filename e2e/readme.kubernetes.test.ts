@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { useCli } from './support/cli.js';
-import { binding, member, pickN, placement } from './support/objects.js';
-import { useStore } from './support/stores.js';
+import { useCli } from '#testing/cli';
+import { binding, member, pickN, placement } from '#testing/objects';
+import { useStore } from '#testing/stores';
 
 const cli = useCli();
 const fixture = useStore({ crds: ['kubefleet'] });

@@ -2,16 +2,16 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { BINDING, MEMBER, NAMESPACED_BINDING, PLACEMENT } from '#fleet/kinds';
+import { BINDING, MEMBER, NAMESPACED_BINDING, PLACEMENT } from '#kubefleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
 import { listAll, type Store } from '#store/port';
+import { eventually } from '#testing/eventually';
+import { kubeFleet } from '#testing/kubefleet-dir';
+import { budget, pickAll, pickFixed, pickN, placement } from '#testing/objects';
+import { putInto } from '#testing/put';
 import { MINUTES, soon } from './real-fleet/operations.js';
+import { startRealFleet, stopAll, type RealFleet } from './real-fleet/real-fleet.js';
 import { startUnmoor, type Unmoor } from './real-fleet/unmoor.js';
-import { eventually } from './support/eventually.js';
-import { kubeFleet } from './support/kubefleet-dir.js';
-import { budget, pickAll, pickFixed, pickN, placement } from './support/objects.js';
-import { putInto } from './support/put.js';
-import { startRealFleet, stopAll, type RealFleet } from './support/real-fleet.js';
 
 const NAMES = ['m1', 'm2', 'm3', 'm4'];
 const stops: (() => unknown)[] = [];

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { useServedHub } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { binding, budget, eviction, guarded, kubeFleetBudget, member } from './support/objects.js';
-import { MODE } from './support/stores.js';
+import { useServedHub } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { binding, budget, eviction, guarded, kubeFleetBudget, member } from '#testing/objects';
+import { MODE } from '#testing/stores';
 
 const fixture = useServedHub();
 const rest = (method: string, path: string, body?: unknown) => fixture.hub.rest(method, path, body);

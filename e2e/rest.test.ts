@@ -1,13 +1,13 @@
-import { get } from 'node:http';
 import { once } from 'node:events';
+import { get } from 'node:http';
 import { beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { objectSchema } from '#api/crds';
 import { DEFINITIONS } from '#api/definitions';
-import { problemOf } from '#hub/http/problem';
-import { errorOf } from '../apps/cli/src/connection/rest-client.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { budget, eviction, guarded, member, yamlOf } from './support/objects.js';
+import { problemOf } from '#hub/http/problem.filter';
+import { useCli, type ServedHub } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { budget, eviction, guarded, member, yamlOf } from '#testing/objects';
+import { errorOf } from '../apps/cli/src/connection/rest-transport.js';
 
 const cli = useCli();
 
@@ -109,6 +109,12 @@ describe('a hub with a token file', () => {
     }
     expect(open).toEqual(['/healthz', '/readyz']);
     expect(await hub.run(['status'])).toMatchObject({ code: 1, stderr: expect.stringContaining('UNMOOR_TOKEN') });
+  });
+
+  test('refuses a bad token although the body is never sent', async () => {
+    const headers = { authorization: `Bearer ${token}x`, 'content-length': 100 };
+    for (const path of ['apply', 'plan', 'budgets'])
+      expect((await hub.rest('POST', path, '', headers)).status).toBe(401);
   });
 
   test("records the token's user, whatever the client says", async () => {

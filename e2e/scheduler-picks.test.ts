@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { agreementOf, expectCoverage } from './scheduler/agreement.js';
 
-const trials = JSON.parse(readFileSync(new URL('recordings/scheduler-picks.json', import.meta.url), 'utf8'));
+const trials = JSON.parse(
+  readFileSync(new URL('../libs/testing/src/recordings/scheduler-picks.json', import.meta.url), 'utf8'),
+);
 
 test('unmoor predicts every recorded pick, and every case in which no cluster fits', () => {
   expect(agreementOf(trials).misses).toEqual([]);

@@ -7,7 +7,7 @@ import { startScheduler } from './scheduler/hub.js';
 
 const FLEETS = 200;
 const FIRST_SEED = Number(process.env.SCHEDULER_SEED ?? 1);
-const RECORDING = new URL('recordings/scheduler-picks.json', import.meta.url);
+const RECORDING = new URL('../libs/testing/src/recordings/scheduler-picks.json', import.meta.url);
 const stops: (() => unknown)[] = [];
 
 afterAll(async () => {

@@ -3,14 +3,14 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { DRAIN, EVICTION } from '#api/kind';
-import { eventOf } from '#controllers/events/manifest';
-import { noticesOfEviction } from '#controllers/events/notices';
+import { eventOf } from '#controllers/events/event-manifest';
+import { eventsOfEviction } from '#controllers/events/event-specs';
 import { connectKubernetes, type KubernetesStore } from '#store/kubernetes/store';
-import { ALERTS } from './support/alerts.js';
-import { startApiServer, type ApiServer } from './support/api-server.js';
-import { useCli, type ServedHub } from './support/cli.js';
-import { binary } from './support/daemon.js';
-import { eventually } from './support/eventually.js';
+import { ALERTS } from '#testing/alerts';
+import { startApiServer, type ApiServer } from '#testing/api-server';
+import { useCli, type ServedHub } from '#testing/cli';
+import { binary } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
 import {
   agentStatus,
   binding,
@@ -22,8 +22,8 @@ import {
   memberBudget,
   pickAll,
   placement,
-} from './support/objects.js';
-import { putInto } from './support/put.js';
+} from '#testing/objects';
+import { putInto } from '#testing/put';
 
 const cli = useCli();
 let api: ApiServer;
@@ -172,7 +172,7 @@ test('a member that falls silent gets one Event from two hubs, and shows in the 
 
 test('the API server takes an Event for the longest name and a long note of wide characters', async () => {
   const [stored] = await put(eviction('gone', 'c1', { name: `${'a'.repeat(199)}.${'b'.repeat(53)}` }));
-  const [notice] = noticesOfEviction({
+  const [notice] = eventsOfEviction({
     ...stored,
     status: { phase: 'Blocked', code: 'NotPlaced', message: '𝔁'.repeat(900) },
   });

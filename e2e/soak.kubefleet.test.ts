@@ -3,9 +3,9 @@ import { afterAll, expect, test } from '@jest/globals';
 import { startJudge, type Violation } from './real-fleet/judge.js';
 import { EVICTION } from './real-fleet/manifests.js';
 import { MINUTES } from './real-fleet/operations.js';
+import { startRealFleet, stopAll } from './real-fleet/real-fleet.js';
 import { MEMBERS, placeWorkloads, soak } from './real-fleet/soak.js';
 import { startUnmoor } from './real-fleet/unmoor.js';
-import { startRealFleet, stopAll } from './support/real-fleet.js';
 
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 const SOAK_MINUTES = Number(process.env.SOAK_MINUTES ?? 20);

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import { shellLine } from '#api/shell';
-import { CORDON } from '#fleet/taints';
-import { useServedHub } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { budget, drain, eviction, guarded, member, memberBudget } from './support/objects.js';
+import { CORDON } from '#kubefleet/taints';
+import { useServedHub } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { budget, drain, eviction, guarded, member, memberBudget } from '#testing/objects';
 
 const fixture = useServedHub();
 

@@ -1,14 +1,14 @@
 // The members' listener in this process, so that its clock can be hurried and its guard broken.
 import { renameSync, rmSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { realRuntime, type Runtime } from '#controllers/runtime';
-import { DEFAULT_OPTIONS, type HubOptions } from '#hub/options';
-import { pathOf } from '#hub/webhook/credential';
-import { serveWebhook, type Webhook } from '#hub/webhook/server';
-import { selfSigned } from './support/certificate.js';
-import { useCli } from './support/cli.js';
-import { eventually } from './support/eventually.js';
-import { request } from './support/request.js';
+import { DEFAULT_OPTIONS, type HubOptions } from '#hub/config/hub-options';
+import { pathOf } from '#hub/admission/credential';
+import { serveWebhook, type Webhook } from '#hub/admission/webhook.application';
+import { realRuntime, type Runtime } from '#runtime/runtime';
+import { selfSigned } from '#testing/certificate';
+import { useCli } from '#testing/cli';
+import { eventually } from '#testing/eventually';
+import { request } from '#testing/request';
 
 const [OLD, NEW] = ['o'.repeat(32), 'n'.repeat(32)];
 const REVIEW = {
@@ -41,7 +41,7 @@ beforeEach(async () => {
   logged = [];
   review = () => Promise.resolve({ allowed: true, explanation: { code: 'NoBudget', message: '' } });
   rewrite(OLD);
-  webhook = await serveWebhook(options, runtime, () => ({ review }) as any);
+  webhook = await serveWebhook({ options, runtime }, () => ({ review }) as any);
 });
 afterEach(() => webhook?.close());
 
@@ -70,6 +70,11 @@ test('a wrong credential is a warning, once a minute', async () => {
   expect([await warningsAfter(0), await warningsAfter(59_999), await warningsAfter(1)]).toEqual([1, 1, 2]);
 });
 
+test('a wrong credential is refused although the body is never sent', async () => {
+  const options = { method: 'POST', ca: tls.cert, headers: { 'content-length': 100 } };
+  expect((await request(webhook!.url + pathOf(NEW, 'a'), options)).status).toBe(401);
+});
+
 test('a fault is logged as an error, and its cause is kept from the caller', async () => {
   review = () => Promise.reject(new TypeError('private'));
   expect(await call(OLD)).toMatchObject({
@@ -80,6 +85,9 @@ test('a fault is logged as an error, and its cause is kept from the caller', asy
 });
 
 test('an empty --webhook-client-ca is refused, since it would let in any client', async () => {
-  const lax = serveWebhook({ ...options, webhookClientCa: cli.write('clients', '') }, runtime, () => undefined);
+  const lax = serveWebhook(
+    { options: { ...options, webhookClientCa: cli.write('clients', '') }, runtime },
+    () => undefined,
+  );
   await expect(lax).rejects.toThrow('the file of --webhook-client-ca is empty');
 });

@@ -1,6 +1,6 @@
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
 import { listAll } from '#store/port';
-import { CLEANUP } from '../../e2e/support/objects.js';
+import { CLEANUP } from '#testing/objects';
 import { CONTENDERS, members, withContender, workloads } from './contenders.js';
 import type { Rig } from './rig.js';
 import type { Row } from './statistics.js';

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isFinished } from '#api/codes';
 import { EVICTION, typeOf, type Kind } from '#api/kind';
-import { KUBEFLEET_EVICTION } from '#fleet/kinds';
-import { isAnswered } from '#fleet/kubefleet-eviction';
-import { freePort, startDaemon, type Daemon } from '../../e2e/support/daemon.js';
-import { eventually } from '../../e2e/support/eventually.js';
-import { findKubeFleet, kubeFleet } from '../../e2e/support/kubefleet-dir.js';
+import { isAnswered, KUBEFLEET_EVICTION } from '#kubefleet/kinds';
+import { witness } from '#testing/binding-witness';
+import { freePort, startDaemon, type Daemon } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
+import { findKubeFleet, kubeFleet } from '#testing/kubefleet-dir';
 import {
   agentStatus,
   binding,
@@ -20,8 +20,7 @@ import {
   member,
   pickN,
   placement,
-} from '../../e2e/support/objects.js';
-import { witness } from '../../e2e/support/witness.js';
+} from '#testing/objects';
 import { sum, WRITES, type Rig } from './rig.js';
 
 export const BIN = fileURLToPath(new URL('../../bin/unmoor.js', import.meta.url));
@@ -82,8 +81,8 @@ export const members = (count: number) =>
   clusterNames(count).map((name) => member(name, { status: agentStatus({ heartbeatMs: Date.now() + 86_400_000 }) }));
 
 /** PickN placements p1, p2 … spread evenly over the clusters, each with the clusters that it is on. */
-export function workloads(count: number, copies: number, clusters: number, finalizers = [CLEANUP]) {
-  return clusterNames(count, 'p').map((name, index) => {
+export function workloads(count: number, copies: number, clusters: number, finalizers = [CLEANUP], prefix = 'p') {
+  return clusterNames(count, prefix).map((name, index) => {
     const on = Array.from({ length: copies }, (_, copy) => `c${((index * copies + copy) % clusters) + 1}`);
     return {
       name,

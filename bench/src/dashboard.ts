@@ -1,4 +1,4 @@
-import { startBrowser } from '../../e2e/support/browser.js';
+import { startBrowser } from '#testing/browser';
 import { UNMOOR, withContender } from './contenders.js';
 import { timeEach } from './latency.js';
 import type { Rig } from './rig.js';

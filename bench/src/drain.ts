@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
 import { listAll } from '#store/port';
-import { findKubeFleet } from '../../e2e/support/kubefleet-dir.js';
+import { findKubeFleet } from '#testing/kubefleet-dir';
 import { BIN, CONTENDERS, members, PEER, UNMOOR, withContender, workloads, type Contender } from './contenders.js';
 import type { Rig } from './rig.js';
 import { median, spread, type Row } from './statistics.js';

@@ -1,4 +1,4 @@
-import { request } from '../../e2e/support/request.js';
+import { request } from '#testing/request';
 
 /** Keys and values travel so. */
 export const encoded = (value: string) => Buffer.from(value).toString('base64');

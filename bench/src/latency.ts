@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EVICTION } from '#api/kind';
-import { BINDING } from '#fleet/kinds';
-import { eventually } from '../../e2e/support/eventually.js';
-import { AVAILABLE, binding, CLEANUP, eviction, STARTING } from '../../e2e/support/objects.js';
-import { witness } from '../../e2e/support/witness.js';
+import { BINDING } from '#kubefleet/kinds';
+import { witness } from '#testing/binding-witness';
+import { eventually } from '#testing/eventually';
+import { AVAILABLE, binding, CLEANUP, eviction, STARTING } from '#testing/objects';
 import {
   CONTENDERS,
   members,

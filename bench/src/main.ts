@@ -2,27 +2,34 @@
 import { execFileSync } from 'node:child_process';
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
-import { binary } from '../../e2e/support/daemon.js';
-import findBinaries from '../../e2e/support/find-binaries.js';
+import { binary } from '#testing/daemon';
+import findBinaries from '../../libs/testing/src/find-binaries.js';
 import { bursts } from './bursts.js';
 import { CONTENDERS, PEER } from './contenders.js';
 import { dashboard } from './dashboard.js';
+import { drainBytes } from './drain-bytes.js';
+import { drainThroughput } from './drain-throughput.js';
 import { drain } from './drain.js';
 import { help } from './help.js';
 import { latency } from './latency.js';
 import { pods } from './pods.js';
+import { readers } from './readers.js';
+import { replaceFirst } from './replace-first.js';
 import { startRig, type Rig } from './rig.js';
 import { embedded, scale } from './scale.js';
 import { lineOf, type Row } from './statistics.js';
-import { slowThroughput, throughput } from './throughput.js';
+import { throughput } from './throughput.js';
 
 const BENCHMARKS: Record<string, (rig: Rig, runs: number) => Promise<Row[]>> = {
-  slow: slowThroughput,
+  evictions: drainThroughput,
   throughput,
   latency,
   bursts,
   drain,
+  bytes: drainBytes,
+  replace: replaceFirst,
   scale,
+  readers,
   embedded,
   pods,
   help: (_rig, runs) => Promise.resolve(help(runs)),

@@ -5,11 +5,12 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { groupOf, type Kind } from '#api/kind';
+import type { Kind } from '#api/kind';
+import { groupOf } from '#api/object';
 import { connectKubernetes } from '#store/kubernetes/store';
-import { startApiServer } from '../../e2e/support/api-server.js';
-import { eventually } from '../../e2e/support/eventually.js';
-import { kindOf, KINDS } from '../../e2e/support/put.js';
+import { startApiServer } from '#testing/api-server';
+import { eventually } from '#testing/eventually';
+import { kindOf, KINDS } from '#testing/put';
 import { encoded, etcdAt } from './etcd.js';
 
 const SEEDERS = 32;

@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { budget, clusterNames } from '../../e2e/support/objects.js';
+import { budget } from '#testing/objects';
 import { BIN, members, serve, UNMOOR, untilQuiet, withContender, workloads } from './contenders.js';
 import { timeEach } from './latency.js';
 import { sum, WRITES, type Rig } from './rig.js';
-import { median, rounded, spread, type Row } from './statistics.js';
+import { median, rounded, type Row } from './statistics.js';
 
 export const SIZES = [100, 1000];
 const IDLE_SECONDS = 20;
@@ -27,7 +27,8 @@ export function fleetOf(clusters: number) {
 }
 
 /** The most that has ever been resident, so the first list counts too. Linux only. */
-const peakMiB = (pid: number) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
+export const peakMiB = (pid: number) =>
+  Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
 
 export async function scale(rig: Rig): Promise<Row[]> {
   const results: { mib: number; decisionMs: number; idleWrites: number }[] = [];
@@ -73,45 +74,39 @@ export async function secondsOf(task: () => Promise<unknown>): Promise<number> {
   return (performance.now() - startMs) / 1000;
 }
 
-export async function embedded(_rig: Rig, runs: number): Promise<Row[]> {
+/** `/healthz` is asked every 20 ms meanwhile. */
+export async function embedded(): Promise<Row[]> {
   const directory = mkdtempSync(join(tmpdir(), 'unmoor-bench-'));
-  const [applies, plans] = [[] as number[][], [] as number[][]];
+  const results: { seconds: number; healthMs: number }[] = [];
   for (const clusters of SIZES) {
     const file = join(directory, 'fleet.json');
     writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: fleetOf(clusters).manifests }));
     const hub = await serve('--database', join(directory, `${clusters}.db`));
-    const plan = async () => {
-      const body = JSON.stringify({ spec: { clusterNames: clusterNames(clusters / 10) } });
-      const response = await fetch(`${hub.url}/api/v1/plan`, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body,
-      });
-      const answer: any = await response.json();
-      if (!answer.finishes) throw new Error(`the plan does not finish: ${JSON.stringify(answer).slice(0, 500)}`);
-    };
+    const args = [BIN, 'apply', '-f', file, '--server', hub.url];
     try {
-      applies.push([
-        await secondsOf(() =>
-          promisify(execFile)(process.execPath, [BIN, 'apply', '-f', file, '--server', hub.url], {
-            maxBuffer: 2 ** 28,
-          }),
-        ),
-      ]);
-      // The hub is still working through what was applied, which would be timed as part of the plan.
-      await sleep(clusters * 10);
-      plans.push([]);
-      for (let run = 0; run < runs; run++) plans.at(-1)!.push(await secondsOf(plan));
+      const applying = secondsOf(() => promisify(execFile)(process.execPath, args, { maxBuffer: 2 ** 28 }));
+      let healthMs = 0;
+      while ((await Promise.race([applying, sleep(20)])) === undefined)
+        healthMs = Math.max(healthMs, 1000 * (await secondsOf(async () => (await fetch(`${hub.url}/healthz`)).text())));
+      results.push({ seconds: await applying, healthMs });
     } finally {
       await hub.stop();
     }
   }
   rmSync(directory, { recursive: true });
-  const rowOf = (work: string, [small, large]: number[][]): Row => ({
-    work,
-    figures: `seconds: ${spread(large!)}; ${spread(small!)} at a tenth`,
-    value: median(large!) / median(small!),
-    target: ['≤', 12, '×'],
-  });
-  return [rowOf('`plan` for 100 of those clusters', plans), rowOf('`apply` of that fleet to an embedded hub', applies)];
+  const [small, large] = results as [(typeof results)[0], (typeof results)[0]];
+  return [
+    {
+      work: '`apply` of that fleet to an embedded hub',
+      figures: `${rounded(large.seconds)} s; ${rounded(small.seconds)} s at a tenth`,
+      value: large.seconds / small.seconds,
+      target: ['≤', 12, '×'],
+    },
+    {
+      work: 'The slowest answer of `/healthz` meanwhile',
+      figures: `${rounded(small.healthMs)} ms at a tenth`,
+      value: large.healthMs,
+      target: ['≤', 250, ' ms'],
+    },
+  ];
 }

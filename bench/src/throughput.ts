@@ -1,9 +1,9 @@
 import { timestamp } from '#api/object';
-import { EVENT } from '#controllers/events/manifest';
-import { BINDING } from '#fleet/kinds';
+import { EVENT } from '#controllers/events/event-manifest';
+import { BINDING } from '#kubefleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
 import { listAll } from '#store/port';
-import { eventually } from '../../e2e/support/eventually.js';
+import { eventually } from '#testing/eventually';
 import {
   CONTENDERS,
   follow,
@@ -15,7 +15,7 @@ import {
   type Contender,
 } from './contenders.js';
 import { sum, type Rig } from './rig.js';
-import { median, rounded, spread, type Row } from './statistics.js';
+import { median, spread, type Row } from './statistics.js';
 
 const CLUSTERS = 50;
 const FLOOR_CONCURRENCIES = [32, 128];
@@ -31,8 +31,8 @@ const fleetFor = (contender: Contender) => [
 const countEvents = async (rig: Rig) => (await listAll(rig.store, EVENT)).length;
 
 /** The controller is frozen while the evictions are filed, so that only its own work is timed. */
-function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
-  return withContender(rig, contender, { manifests: fleetFor(contender), slow }, async ({ all, finished }, { pid }) => {
+function timeBacklog(rig: Rig, contender: Contender) {
+  return withContender(rig, contender, { manifests: fleetFor(contender) }, async ({ all, finished }, { pid }) => {
     const evictions = TARGETS.map((target) => contender.eviction(...target));
     process.kill(pid, 'SIGSTOP');
     await rig.file(evictions);
@@ -58,16 +58,14 @@ function timeBacklog(rig: Rig, contender: Contender, slow: boolean) {
 }
 
 /** Only the two writes that any controller must make, on KubeFleet's smaller kind of eviction. */
-async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<number> {
+async function timeFloor(rig: Rig, concurrency: number): Promise<number> {
   await rig.wipe();
   await rig.seed(fleetFor(PEER));
   await rig.file(TARGETS.map((target) => PEER.eviction(...target)));
   const { all, stop } = await follow(rig, PEER);
   // Each client keeps up to 32 connections.
   const clients = await Promise.all(
-    Array.from({ length: Math.ceil(concurrency / 32) }, () =>
-      connectKubernetes({ kubeconfig: rig.kubeconfigFor(slow) }),
-    ),
+    Array.from({ length: Math.ceil(concurrency / 32) }, () => connectKubernetes({ kubeconfig: rig.api.kubeconfig })),
   );
   const queue = [...all.values()];
   const conditions = ['Valid', 'Executed'].map((type) => ({
@@ -91,14 +89,14 @@ async function timeFloor(rig: Rig, slow: boolean, concurrency: number): Promise<
   return rate;
 }
 
-async function race(rig: Rig, runs: number, slow: boolean) {
+async function race(rig: Rig, runs: number) {
   const rates = { unmoor: [] as number[], peer: [] as number[], floor: [] as number[] };
   const requests = { unmoor: [] as number[], peer: [] as number[] };
   const events: number[] = [];
   let best = FLOOR_CONCURRENCIES[0]!;
   for (let run = 0; run < runs; run++) {
     for (const contender of CONTENDERS) {
-      const measured = await timeBacklog(rig, contender, slow);
+      const measured = await timeBacklog(rig, contender);
       rates[contender.name].push(measured.rate);
       requests[contender.name].push(measured.requests);
       if (contender !== PEER) events.push(measured.events);
@@ -106,7 +104,7 @@ async function race(rig: Rig, runs: number, slow: boolean) {
     // The first run finds the floor's best concurrency, and the others use it.
     const tried: [number, number][] = [];
     for (const concurrency of run === 0 ? FLOOR_CONCURRENCIES : [best])
-      tried.push([await timeFloor(rig, slow, concurrency), concurrency]);
+      tried.push([await timeFloor(rig, concurrency), concurrency]);
     const [[rate, concurrency]] = tried.sort(([a], [b]) => b - a) as [[number, number]];
     rates.floor.push(rate);
     best = concurrency;
@@ -122,18 +120,15 @@ async function race(rig: Rig, runs: number, slow: boolean) {
   };
 }
 
-export async function slowThroughput(rig: Rig, runs: number): Promise<Row[]> {
-  const { figures, ofPeer, ofFloor } = await race(rig, runs, true);
-  const work = '2,000 evictions over 500 placements, 10 ms added';
-  return [
-    { work, figures: `${figures}; ${rounded(ofFloor)}× the floor`, value: ofPeer, target: ['≥', 5, '× the peer'] },
-  ];
-}
-
 export async function throughput(rig: Rig, runs: number): Promise<Row[]> {
-  const { figures, cost, events, ofPeer, ofFloor } = await race(rig, runs, false);
+  const { figures, cost, events, ofPeer, ofFloor } = await race(rig, runs);
   return [
-    { work: 'The same on plain loopback', figures, value: ofPeer, target: ['≥', 1, '× the peer'] },
+    {
+      work: 'A backlog of 2,000 evictions, four for each placement',
+      figures,
+      value: ofPeer,
+      target: ['≥', 1, '× the peer'],
+    },
     { work: '', figures: '', value: ofFloor, target: ['≥', 0.4, '× the floor'] },
     { work: 'API requests per eviction there', figures: cost },
     { work: 'Events that unmoor wrote in that time', figures: spread(events) },

@@ -11,6 +11,12 @@ imagePullSecrets: []
 # One leads and the others stand by. All serve the API and the pod webhook.
 replicas: 2
 
+hub:
+  # To run in another cluster than the hub: a Secret in the release's namespace, and its key that holds the hub's
+  # kubeconfig. The chart then installs no CRDs, roles or admission policy, since those belong on the hub.
+  existingSecret: ''
+  key: kubeconfig
+
 crds:
   install: true
   # Deleting a CRD deletes every object of its kind.
@@ -18,6 +24,8 @@ crds:
 rbac:
   # The account `unmoor`, its roles, and the roles for people.
   create: true
+  # The right to create bindings, which replaceFirst, `unmoor move` and `unmoor rebalance` need.
+  replace: true
 admissionPolicy:
   # Without it, whoever may create an eviction may force one, and in any name.
   enabled: true
@@ -75,7 +83,9 @@ podWebhook:
     existingSecret: ''
   members:
     # Holds the members' kubeconfigs and nothing else, since the hub may list its Secrets.
-    namespace: unmoor-members
+    # Default: fleet-unmoor-members, which no placement can select. It is unmoor-members, the earlier default, where
+    # that exists, and also under helm template and Argo CD, which cannot look.
+    namespace: ''
     createNamespace: true
 
 # Both need the Prometheus Operator, and labels that its selectors match.

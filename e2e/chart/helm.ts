@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { binary } from '../support/daemon.js';
+import { binary } from '#testing/daemon';
 
 export const DEPLOY = fileURLToPath(new URL('../../deploy', import.meta.url));
 export const CHART = join(DEPLOY, 'chart');

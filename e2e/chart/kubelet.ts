@@ -4,10 +4,10 @@ import { get as getHttp } from 'node:http';
 import { get as getHttps } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { ApiServer } from '../support/api-server.js';
-import type { useCli } from '../support/cli.js';
-import { freePort } from '../support/daemon.js';
-import { eventually } from '../support/eventually.js';
+import type { ApiServer } from '#testing/api-server';
+import type { useCli } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { eventually } from '#testing/eventually';
 
 const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const SANDBOX = new URL('sandbox.js', import.meta.url).href;
@@ -48,9 +48,11 @@ export async function runPod(api: ApiServer, cli: ReturnType<typeof useCli>, nam
     }
   };
   await mountVolumes();
-  const bound = ['--bound-object-kind=Pod', `--bound-object-name=${name}`];
-  const token = (await kubectl('create', 'token', spec.serviceAccountName, ...bound)).trim();
-  mount(ACCOUNT, { token, namespace, 'ca.crt': readFileSync(api.certFile) });
+  if (spec.automountServiceAccountToken !== false) {
+    const bound = ['--bound-object-kind=Pod', `--bound-object-name=${name}`];
+    const token = (await kubectl('create', 'token', spec.serviceAccountName, ...bound)).trim();
+    mount(ACCOUNT, { token, namespace, 'ca.crt': readFileSync(api.certFile) });
+  }
 
   const rooted = (value: string) =>
     container.volumeMounts.reduce((all, { mountPath }) => all.replace(`${mountPath}/`, `${root}${mountPath}/`), value);

@@ -10,6 +10,7 @@ const moved = (path) => (typeof path === 'string' && path.startsWith('/var/run/s
 for (const [owner, name] of [
   [fs, 'readFileSync'],
   [fs, 'accessSync'],
+  [fs, 'existsSync'],
   [fs.promises, 'readFile'],
 ]) {
   const original = owner[name];

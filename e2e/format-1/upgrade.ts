@@ -2,14 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { expect } from '@jest/globals';
 import { DRAIN, EVICTION } from '#api/kind';
-import { Controllers } from '#controllers/controllers';
-import { BINDING, MEMBER, NAMESPACED_BINDING } from '#fleet/kinds';
+import { Manager } from '#controllers/manager';
+import { BINDING, MEMBER, NAMESPACED_BINDING } from '#kubefleet/kinds';
 import type { History } from '#store/history-port';
 import { listAll, type Store } from '#store/port';
-import { eventually } from '../support/eventually.js';
-import { runtime } from '../support/hub.js';
-import { binding, eviction } from '../support/objects.js';
-import { putInto } from '../support/put.js';
+import { eventually } from '#testing/eventually';
+import { binding, eviction } from '#testing/objects';
+import { putInto } from '#testing/put';
+import { runtime } from '#testing/test-hub';
 
 export const readData = (name: string) => JSON.parse(readFileSync(new URL(name, import.meta.url), 'utf8'));
 
@@ -27,7 +27,7 @@ export async function expectWorkToFinish({ store, hubStore, history, stoppedAt }
   const startedMs = performance.now();
   const now = () => Date.parse(stoppedAt) + 60_000 + Math.round(performance.now() - startedMs);
   const probe = () => Promise.reject(new Error('no budget here has a gate'));
-  const controllers = new Controllers({ store: hubStore, runtime: { ...runtime, now }, history, probe });
+  const controllers = new Manager({ store: hubStore, runtime: { ...runtime, now }, history, probe });
   const expectStatus = (kind, name: string, status: object) =>
     eventually(async () => expect(await store.get(kind, { name })).toMatchObject({ status }));
   const copies = async () =>

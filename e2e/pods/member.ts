@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { fileURLToPath } from 'node:url';
-import type { ApiServer } from '../support/api-server.js';
-import { request } from '../support/request.js';
+import type { ApiServer } from '#testing/api-server';
+import { request } from '#testing/request';
 
 /** The account of deploy/member-rbac.yaml. */
 export const READER = 'system:serviceaccount:unmoor-system:unmoor-reader';

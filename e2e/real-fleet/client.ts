@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { Agent, get as httpsGet } from 'node:https';
 import { createInterface } from 'node:readline';
-import type { ApiServer } from '../support/api-server.js';
-import { request } from '../support/request.js';
+import type { ApiServer } from '#testing/api-server';
+import { request } from '#testing/request';
 
 export interface Ref {
   apiVersion: string;
@@ -40,6 +40,11 @@ export function connect(api: ApiServer) {
     return reply.body;
   }
 
+  async function list(ref: Ref, query = ''): Promise<any[]> {
+    const { items } = await send('GET', collectionOf(ref) + query);
+    return items.map((item) => ({ apiVersion: ref.apiVersion, kind: ref.kind, ...item }));
+  }
+
   async function follow(ref: Ref, since: string, onChange: (type: ChangeType, object: any) => void) {
     while (!closed) {
       const url = `${api.url}${collectionOf(ref)}?watch=1&allowWatchBookmarks=true&resourceVersion=${since}`;
@@ -56,10 +61,8 @@ export function connect(api: ApiServer) {
 
   return {
     get: (ref: Ref) => send('GET', pathOf(ref), undefined, 404),
-    list: async (ref: Ref): Promise<any[]> => {
-      const { items } = await send('GET', collectionOf(ref));
-      return items.map((item) => ({ apiVersion: ref.apiVersion, kind: ref.kind, ...item }));
-    },
+    list: (ref: Ref) => list(ref),
+    listLabelled: (ref: Ref, label: string, value: string) => list(ref, `?labelSelector=${label}%3D${value}`),
     async create(...manifests: any[]) {
       for (const manifest of manifests) await send('POST', collectionOf(manifest), manifest);
     },

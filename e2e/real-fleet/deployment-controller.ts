@@ -1,11 +1,14 @@
 // The members have no nodes. This writes what a Deployment's status would be if its pods started and stopped slowly.
 import type { Client } from './client.js';
-import { DEPLOYMENT, START_MS, STOP_MS } from './manifests.js';
+import { DEPLOYMENT, placementRunning, START_MS, STOP_MS } from './manifests.js';
 
 const FINALIZER = 'example.com/pods-running';
 
-/** Gives a function that stops it, and that throws if one of its writes failed. */
-export async function runDeploymentController(member: Client): Promise<() => void> {
+/**
+ * Gives a function that stops it, and that throws if one of its writes failed. While a placement is in `heldStarts`, a
+ * new copy of it does not become ready.
+ */
+export async function runDeploymentController(member: Client, heldStarts: ReadonlySet<string>): Promise<() => void> {
   const seen = new Map<string, { generation: number; timer: NodeJS.Timeout }>();
   let failure: Error | undefined;
   const write = (deployment: any, patch: object, part?: string) =>
@@ -21,8 +24,11 @@ export async function runDeploymentController(member: Client): Promise<() => voi
     // A real status does not say which version serves. The witness reads it from this message.
     const conditions = [{ type: 'Available', status: 'True', message: spec.template.spec.containers[0].image }];
     const ready = { updatedReplicas: replicas, readyReplicas: replicas, availableReplicas: replicas };
-    const finish = () => write(deployment, { status: { ...started, ...ready, conditions } }, 'status');
-    return setTimeout(finish, Number(metadata.annotations[START_MS]));
+    const timer = setTimeout(() => {
+      if (heldStarts.has(placementRunning(deployment)) && !deployment.status.availableReplicas) timer.refresh();
+      else write(deployment, { status: { ...started, ...ready, conditions } }, 'status');
+    }, Number(metadata.annotations[START_MS]));
+    return timer;
   }
 
   /** The other finalizer that it can have is the garbage collector's, which has no pods to wait for. */

@@ -1,7 +1,7 @@
 // Holds what unmoor did on the hub against what the witness saw on the members. It shares no code with unmoor.
-import type { RealFleet } from '../support/real-fleet.js';
 import { BINDINGS, DRAIN, MEMBER, placementOf } from './manifests.js';
 import { MINUTES, soon } from './operations.js';
+import type { RealFleet } from './real-fleet.js';
 
 /** The watches are separate connections, so two changes that were close in time can arrive in the wrong order. */
 const WATCH_SKEW_MS = 250;
@@ -46,7 +46,8 @@ export async function startJudge({ hub, witness }: RealFleet) {
   function remove(placement: string, binding: any, byUnmoor: boolean, carrier?: string) {
     const member = binding.spec.targetCluster;
     const atMs = Date.now();
-    const copy = witness.deployment(placement, member);
+    // A binding that was never delivered has no copy. One on its member belongs to another binding.
+    const copy = binding.spec.state === 'Scheduled' ? undefined : witness.deployment(placement, member);
     if (byUnmoor) {
       // Its state is not asked, since the member may already have been seen to act on this very deletion.
       const served = copy !== undefined && copy.readyReplicas > 0 && !removed.has(copy.uid);

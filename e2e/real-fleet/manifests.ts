@@ -1,5 +1,5 @@
 // The kinds that the tests on a real fleet read, and the workloads that they place.
-import { pickAll, pickN, placement } from '../support/objects.js';
+import { pickAll, pickN, placement } from '#testing/objects';
 
 const placementKind = (kind: string) => ({ apiVersion: 'placement.kubernetes-fleet.io/v1beta1', kind });
 
@@ -11,9 +11,11 @@ export const APPROVAL = placementKind('ClusterApprovalRequest');
 export const MEMBER = { apiVersion: 'cluster.kubernetes-fleet.io/v1beta1', kind: 'MemberCluster' };
 export const DRAIN = { apiVersion: 'unmoor.dev/v1beta1', kind: 'ClusterDrain' };
 export const EVICTION = { apiVersion: 'unmoor.dev/v1beta1', kind: 'ClusterEviction' };
+export const LEDGER = { apiVersion: 'unmoor.dev/v1beta1', kind: 'DisruptionLedger' };
 export const DEPLOYMENT = { apiVersion: 'apps/v1', kind: 'Deployment' };
 
 export const PARENT_LABEL = 'kubernetes-fleet.io/parent-CRP';
+export const REPLACEMENT_LABEL = 'unmoor.dev/replacement';
 /** KubeFleet gives each member its own name under this label. */
 const NAME_LABEL = 'kubernetes-fleet.io/member-name';
 export const START_MS = 'example.com/start-ms';
@@ -30,6 +32,9 @@ export function deploymentOf(key: string) {
   const [namespace, name = namespace] = key.split('/') as [string, string?];
   return named(DEPLOYMENT, name, namespace);
 }
+
+export const placementRunning = ({ metadata: { namespace, name } }: any): string =>
+  namespace === name ? name : `${namespace}/${name}`;
 
 export const namespace = (name: string, labels?: object) => ({
   apiVersion: 'v1',
@@ -97,6 +102,19 @@ export function pickAmong(count: number, ...members: string[]) {
     ...(members.length > count && { preferredDuringSchedulingIgnoredDuringExecution: preferred }),
   };
   return pickN(count, { affinity: { clusterAffinity } });
+}
+
+/** Gives the Deployment of a cluster-scoped placement the image `app:MEMBER` on each member. */
+export function imageOverride(name: string) {
+  const patch = { op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'app:${MEMBER-CLUSTER-NAME}' };
+  return {
+    ...named(placementKind('ResourceOverride'), name, name),
+    spec: {
+      placement: { name },
+      resourceSelectors: [{ group: 'apps', version: 'v1', kind: 'Deployment', name }],
+      policy: { overrideRules: [{ clusterSelector: { clusterSelectorTerms: [] }, jsonPatchOverrides: [patch] }] },
+    },
+  };
 }
 
 /** A staged update run of the latest resources, and its strategy, which has one stage for each member. */

@@ -1,27 +1,33 @@
 // What the tests and the recorder do to a real fleet, and wait for.
-import { eventually } from '../support/eventually.js';
-import { condition } from '../support/objects.js';
-import type { RealFleet } from '../support/real-fleet.js';
+import { eventually } from '#testing/eventually';
+import { condition } from '#testing/objects';
 import {
   APPROVAL,
   BINDINGS,
   conditionOf,
+  DEPLOYMENT,
   deploymentOf,
   MEMBER,
   named,
+  PARENT_LABEL,
   placementOf,
   UPDATE_RUN,
   withImage,
   WORK,
 } from './manifests.js';
+import type { RealFleet } from './real-fleet.js';
 
 export const MINUTES = 60_000;
+
+export const minutesAgo = (minutes: number) =>
+  new Date(Date.now() - minutes * MINUTES).toISOString().replace(/\.\d+/, '');
 
 export const soon = <T>(check: () => T | Promise<T>, timeoutMs = 3 * MINUTES) =>
   eventually(check, { timeoutMs, intervalMs: 500 });
 
 export async function bindingsOf({ hub }: RealFleet, placement: string): Promise<any[]> {
-  const bindings = await hub.client.list(BINDINGS[placement.includes('/') ? 1 : 0]!);
+  const kind = BINDINGS[placement.includes('/') ? 1 : 0]!;
+  const bindings = await hub.client.listLabelled(kind, PARENT_LABEL, placement.split('/').at(-1)!);
   return bindings.filter((binding) => placementOf(binding) === placement);
 }
 
@@ -72,6 +78,35 @@ export async function heartbeatOf({ hub }: RealFleet, member: string): Promise<s
 export async function heartbeats(fleet: RealFleet, member: string, count: number) {
   const seen = new Set<string>();
   await soon(async () => seen.add(await heartbeatOf(fleet, member)).size > count, MINUTES + count * 10_000);
+}
+
+/**
+ * Stops a member's agent and its Deployments, and dates its last heartbeat back, which saves the five minutes after
+ * which it counts as silent. Gives a function that brings it back.
+ */
+export async function killMember(fleet: RealFleet, member: string): Promise<() => Promise<void>> {
+  const { api, agent } = fleet.members[member]!;
+  await agent.stop();
+  const serving = (await api.client.list(DEPLOYMENT)).filter(({ status }) => status.availableReplicas);
+  const setReady = (count: number) => {
+    const status = { readyReplicas: count, availableReplicas: count };
+    return Promise.all(serving.map((deployment) => api.client.patch(deployment, { status }, 'status')));
+  };
+  await setReady(0);
+  // The member's agent reports to this object, and the hub agent copies the report to the MemberCluster.
+  const report = named({ ...MEMBER, kind: 'InternalMemberCluster' }, member, `fleet-member-${member}`);
+  const lastReceivedHeartbeat = minutesAgo(6);
+  await soon(async () => {
+    const { status } = await fleet.hub.client.get(report);
+    const agentStatus = status.agentStatus.map((each) => ({ ...each, lastReceivedHeartbeat }));
+    await fleet.hub.client.patch(report, { status: { agentStatus } }, 'status');
+    return (await heartbeatOf(fleet, member)) === lastReceivedHeartbeat;
+  });
+  return async () => {
+    await setReady(1);
+    await agent.restart();
+    await heartbeats(fleet, member, 1);
+  };
 }
 
 /** Waits for a staged update run's condition to have that reason. */

@@ -1,9 +1,9 @@
-// Turns what a hub's watches deliver into the files of e2e/recordings.
+// Turns what a hub's watches deliver into the files of libs/testing/src/recordings.
 import { writeFileSync } from 'node:fs';
-import { recordingUrl, type Recording } from '../recordings/recordings.js';
-import type { RealFleet } from '../support/real-fleet.js';
+import { recordingUrl, type Recording } from '#testing/recordings/recordings';
 import type { ChangeType } from './client.js';
 import { BINDINGS, MEMBER, PARENT_LABEL, PLACEMENTS, UPDATE_RUN, WORK } from './manifests.js';
+import type { RealFleet } from './real-fleet.js';
 
 interface Change {
   atMs: number;

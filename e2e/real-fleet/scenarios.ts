@@ -1,6 +1,7 @@
 // The scenarios that are recorded. Most share m1 and m2. Those that disturb a member have m3, m4 or m5 to themselves.
-import { placement } from '../support/objects.js';
-import type { RealFleet } from '../support/real-fleet.js';
+import { readBinding } from '#kubefleet/binding';
+import { replacementBinding } from '#kubefleet/replacement-binding';
+import { placement } from '#testing/objects';
 import {
   carrier,
   conditionOf,
@@ -27,6 +28,7 @@ import {
   soon,
   worksOn,
 } from './operations.js';
+import type { RealFleet } from './real-fleet.js';
 import type { startRecorder } from './recorder.js';
 
 export const MEMBERS = ['m1', 'm2', 'm3', 'm4', 'm5'];
@@ -231,6 +233,48 @@ export function scenarios(fleet: RealFleet, begin: Awaited<ReturnType<typeof sta
     return recording;
   }
 
+  /** Creates on m2 the binding that unmoor would create to replace the copy on m1. */
+  async function addReplacement(recording: ReturnType<typeof begin>, name: string) {
+    const old = readBinding(await bindingOn(fleet, name, 'm1'));
+    recording.step('create an extra binding on m2');
+    await hub.create(replacementBinding(`${name}-m2-extra`, 'm2', old, [old]));
+  }
+
+  async function replacement() {
+    const name = 'replacement';
+    const description = 'An extra binding is delivered to m2, and is kept once the old one is deleted.';
+    const recording = await beginServing(name, description, ['m1', 'm2']);
+    await addReplacement(recording, name);
+    await settled(fleet, name, ['m1', 'm2']);
+    await heartbeats(fleet, 'm1', 2);
+    recording.step('delete the binding on m1');
+    await hub.delete(await bindingOn(fleet, name, 'm1'));
+    await settled(fleet, name, ['m2']);
+    return recording;
+  }
+
+  async function trimmedReplacement() {
+    const name = 'replacement-trimmed';
+    const description = "An extra binding serves on m2, until an edit of the placement's spec wakes the scheduler.";
+    const recording = await beginServing(name, description, ['m1', 'm2']);
+    await addReplacement(recording, name);
+    await settled(fleet, name, ['m1', 'm2']);
+    recording.step('change revisionHistoryLimit');
+    await hub.patch(placement(name), { spec: { revisionHistoryLimit: 5 } });
+    await settled(fleet, name, ['m1']);
+    return recording;
+  }
+
+  async function replacementWithoutSurge() {
+    const name = 'replacement-no-surge';
+    const strategy = { rollingUpdate: { maxSurge: 0 } };
+    const description = 'With maxSurge: 0, an extra binding stays Scheduled.';
+    const recording = await beginServing(name, description, ['m1', 'm2'], { strategy });
+    await addReplacement(recording, name);
+    await bindingSays(fleet, name, 'm2', 'RolloutStarted', 'False');
+    return recording;
+  }
+
   async function hubAgentRestart() {
     const name = 'hub-agent-restart';
     const recording = await beginServing(name, 'The hub agent restarts, while nothing changes on the member.', ['m1']);
@@ -255,6 +299,9 @@ export function scenarios(fleet: RealFleet, begin: Awaited<ReturnType<typeof sta
     carried,
     stagedRun,
     failedRun,
+    replacement,
+    trimmedReplacement,
+    replacementWithoutSurge,
   ];
   return { groups: [...alone.map((scenario) => [scenario]), [pausedRollout, slowDeletion]], last: hubAgentRestart };
 }

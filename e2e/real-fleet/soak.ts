@@ -2,12 +2,12 @@
 // interleave, so the same seed makes a failure likely and not certain.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { budget, memberBudget, pickAll, pickN } from '#testing/objects';
 import { Dice } from '../simulator/dice.js';
-import { budget, memberBudget, pickAll, pickN } from '../support/objects.js';
-import type { RealFleet } from '../support/real-fleet.js';
 import type { Judge } from './judge.js';
 import { carrier, DRAIN, named, pickAmong, workload } from './manifests.js';
 import { bindingSays, MINUTES, settledOnAny, setVersion } from './operations.js';
+import type { RealFleet } from './real-fleet.js';
 import type { Unmoor } from './unmoor.js';
 
 export const MEMBERS = ['m1', 'm2', 'm3', 'm4', 'm5', 'm6'];

@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { RealFleet } from '../support/real-fleet.js';
-import { request } from '../support/request.js';
+import { request } from '#testing/request';
 import { soon } from './operations.js';
+import type { RealFleet } from './real-fleet.js';
 
 const CHECKOUT = resolve(process.env.UNMOOR_CHECKOUT ?? fileURLToPath(new URL('../..', import.meta.url)));
 
@@ -70,6 +70,8 @@ export async function startUnmoor({ hub }: RealFleet, onStop: (stop: () => unkno
       return JSON.parse(stdout);
     },
     checkRunning,
+    /** What the controller has logged since it last started. */
+    log: () => controller.seen.stderr,
     async restart(signal: NodeJS.Signals) {
       checkRunning();
       await controller.kill(signal);

@@ -1,14 +1,7 @@
 // Watches the members' own API servers, and keeps what ran there and when. It asks neither unmoor nor KubeFleet.
+import type { Copy } from '#testing/recordings/recordings';
 import type { Client } from './client.js';
-import { DEPLOYMENT } from './manifests.js';
-
-export interface Copy {
-  /** A copy that is Stopping still runs, but is no longer counted on. */
-  state: 'Starting' | 'Serving' | 'Stopping';
-  /** The image that answers requests, which during a rollout is the old one. */
-  image?: string;
-  readyReplicas: number;
-}
+import { DEPLOYMENT, placementRunning } from './manifests.js';
 
 export interface Sighting {
   atMs: number;
@@ -33,13 +26,11 @@ export class Witness {
   async watch(member: string, client: Client) {
     this.clients.push(client);
     await client.watch(DEPLOYMENT, (type, deployment) => {
-      const { namespace, name, uid } = deployment.metadata;
-      const placement = namespace === name ? name : `${namespace}/${name}`;
       this.sightings.push({
         atMs: Date.now(),
         member,
-        placement,
-        uid,
+        placement: placementRunning(deployment),
+        uid: deployment.metadata.uid,
         ...(type === 'Put' && { copy: copyOf(deployment) }),
       });
     });

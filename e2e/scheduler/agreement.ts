@@ -1,10 +1,10 @@
 // Compares what KubeFleet's hub agent picked with what unmoor predicts from the same input.
 import { expect } from '@jest/globals';
-import { pickClusters } from '#fleet/scheduler/picks';
-import { candidatesFor } from '#fleet/scheduler/spares';
-import { CORDON, tolerates } from '#fleet/taints';
-import { fleetOf, NOW } from '../../libs/fleet/test/fleet-of.js';
-import { binding } from '../support/objects.js';
+import { candidatesFor } from '#kubefleet/scheduler/candidates';
+import { pickClusters } from '#kubefleet/scheduler/picks';
+import { CORDON, tolerates } from '#kubefleet/taints';
+import { fleetOf, NOW } from '#testing/fleet-of';
+import { binding } from '#testing/objects';
 import { HOLD, memberManifest, placementManifest, type FleetCase } from './fleets.js';
 
 export interface Outcome {

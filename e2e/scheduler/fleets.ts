@@ -1,6 +1,6 @@
 // Seeded fleets that mix every field of a placement's policy, in a form short enough to record.
+import { agentStatus, condition, member, placement } from '#testing/objects';
 import { Dice } from '../simulator/dice.js';
-import { agentStatus, condition, member, placement } from '../support/objects.js';
 
 export interface MemberCase {
   name: string;

@@ -50,6 +50,10 @@ export class History {
   readonly skews: { actor: string; skewMs: number; atMs: number }[] = [];
   /** When the API server came back from each outage. */
   readonly outageEndsMs: number[] = [];
+  /** The creates of bindings that the API server refused. */
+  readonly refusals: (Sending & { placement: string })[] = [];
+  /** The versions of bindings that a watch delivered after they had been overwritten, with the time on that hub's clock. */
+  readonly outdatedEvents: (Sending & { binding: any; clockMs: number })[] = [];
   /** What a hub logged as an error. */
   readonly errors: string[] = [];
   /** Faults and the like, for the trace. */

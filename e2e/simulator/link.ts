@@ -1,6 +1,7 @@
 import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
 import type { Store } from '#store/port';
+import { isBinding, ownerOf } from './checker/facts.js';
 import { keyOf } from './history.js';
 import type { Process } from './process.js';
 import type { Stage } from './stage.js';
@@ -19,8 +20,9 @@ export function linkOf(stage: Stage, hub: Process): Store {
     const sending = stage.sending(hub.name);
     if (writes) history.lastWriteSentMs = timeline.nowMs;
     if (verb === 'get') history.reads.push({ ...sending, kind: kind.kind, key: name });
-    // The requests that remove something are few, and are the ones that matter most when they come late.
-    const weight = verb === 'delete' ? 4 : writes ? 1 : 0.3;
+    const addsCopy = verb === 'create' && isBinding(kind.kind);
+    // The requests that remove something or add a copy are few, and are the ones that matter most when they come late.
+    const weight = addsCopy ? 8 : verb === 'delete' ? 4 : writes ? 1 : 0.3;
     const note = (fate: string) => stage.note(`${hub.name}'s ${verb} of ${kind.kind} ${name} ${fate}`);
     const delayMs = () => {
       if (!stage.strikes('slowRequest', weight)) return dice.between(1, 8);
@@ -62,6 +64,13 @@ export function linkOf(stage: Stage, hub: Process): Store {
     });
   }
 
+  function create<T extends Parameters<Store['create']>[1]>(kind: Kind<T>, object: T) {
+    if (!isBinding(kind.kind) || !stage.strikes('refusedCreate')) return store.create(kind, object);
+    history.refusals.push({ ...stage.serving!, placement: ownerOf(object) });
+    stage.note(`${hub.name}'s create of ${object.metadata.name} is refused`);
+    return Promise.reject(new ApiError('Forbidden', 'an admission policy denies it'));
+  }
+
   const unused = () => Promise.reject(new Error('a controller has no use for this'));
   return {
     mode: history.embedded ? 'embedded' : 'kubernetes',
@@ -69,7 +78,7 @@ export function linkOf(stage: Stage, hub: Process): Store {
     get: (kind, ref) => send('get', kind, keyOf(ref), () => store.get(kind, ref)),
     list: (kind, options) => send('list', kind, '*', () => store.list(kind, options)),
     watch: (kind, since, onChange, signal) => watchOver(stage, hub, kind, Number(since), onChange, signal),
-    create: (kind, object) => send('create', kind, object.metadata.name, () => store.create(kind, object)),
+    create: (kind, object) => send('create', kind, object.metadata.name, () => create(kind, object)),
     update: (kind, object) => send('update', kind, object.metadata.name, () => store.update(kind, object), true),
     updateStatus: (kind, object) =>
       send('status update', kind, object.metadata.name, () => store.updateStatus(kind, object), true),

@@ -1,4 +1,4 @@
-import type { Runtime } from '#controllers/runtime';
+import type { Runtime } from '#runtime/runtime';
 import type { Stage } from './stage.js';
 
 /** More than the five minutes after which a heartbeat is too old. */

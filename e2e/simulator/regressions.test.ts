@@ -2,9 +2,10 @@
 import { expect, test } from '@jest/globals';
 import { ApiError } from '#api/errors';
 import { BUDGET, DRAIN, EVICTION, LEDGER } from '#api/kind';
-import { BINDING, MEMBER, PLACEMENT } from '#fleet/kinds';
+import { BINDING, MEMBER, PLACEMENT, REPLACEMENT_LABEL } from '#kubefleet/kinds';
 import {
   agentStatus,
+  available,
   binding,
   budget,
   drain,
@@ -13,9 +14,18 @@ import {
   memberBudget,
   pickAll,
   placement,
-} from '../support/objects.js';
+  unready,
+} from '#testing/objects';
+import { START_MS } from '#testing/timeline';
+import type { History } from './history.js';
 import { scripted } from './scripted.js';
-import { START_MS } from './timeline.js';
+
+/** A binding of web with the label of a replacement and no record. */
+function leftover(name: string, cluster: string, options: object = {}): any {
+  const manifest = binding('web', cluster, { name, ...options });
+  manifest.metadata.labels[REPLACEMENT_LABEL] = 'true';
+  return manifest;
+}
 
 const WEB = { name: 'web' };
 const waiting = eviction('web', 'c1', { name: 'e', waitSeconds: 3600 });
@@ -186,4 +196,82 @@ test('a hub whose clock is slow still waits for the PickAll copies of an uncordo
   await put(binding('logs', 'c1'));
   await pass(5);
   expect(outages()).toBeUndefined();
+});
+
+const STARTING = { state: 'Scheduled', conditions: [] };
+const namesOf = (history: History) => history.all(BINDING.kind).map(({ metadata }) => metadata.name);
+const c4 = member('c4', { status: agentStatus({ heartbeatMs: START_MS }) });
+
+test('a leftover replacement that serves stays while another copy is down, though no budget needs it', async () => {
+  const { store, history, put, pass, start } = await scripted({ minAvailable: 0 });
+  const report = (conditions: object[]) =>
+    store.patch(BINDING, { name: 'web-c1' }, { status: { conditions } }, 'status');
+  await report(unready());
+  await put(c4, leftover('extra', 'c4'));
+  await start();
+  await pass(30);
+  expect(namesOf(history)).toContain('extra');
+  await report(available());
+  await pass(1);
+  expect(namesOf(history)).toEqual(['web-c1', 'web-c2', 'web-c3']);
+});
+
+test.each<[string, object, string, object]>([
+  ['serves', {}, 'c4', STARTING],
+  ['serves, on the same cluster', {}, 'c3', STARTING],
+  ['has been delivered', { conditions: unready() }, 'c4', STARTING],
+  ['has been delivered, on the same cluster', { conditions: unready() }, 'c3', STARTING],
+  ['is still wanted, on the same cluster', STARTING, 'c3', { ...STARTING, state: 'Unscheduled' }],
+])('of two leftovers, where one is needed, the one that %s is adopted', async (_which, better, cluster, worse) => {
+  const { store, history, put, pass, start } = await scripted({ minAvailable: 0 });
+  await store.delete(BINDING, { name: 'web-c3' });
+  await put(c4, leftover('a', 'c3', better), leftover('b', cluster, worse));
+  await start();
+  await pass(5);
+  expect(namesOf(history)).toEqual(['web-c1', 'web-c2', 'a']);
+  expect(history.get(BINDING.kind, 'a').metadata.labels).not.toHaveProperty([REPLACEMENT_LABEL]);
+});
+
+test('a leftover that shares its cluster with an Unscheduled binding is removed, since the two stop the rollout', async () => {
+  const { store, history, put, pass, start } = await scripted({ minAvailable: 0 });
+  await store.patch(BINDING, { name: 'web-c3' }, { spec: { state: 'Unscheduled' } });
+  await put(leftover('late', 'c3', STARTING));
+  await start();
+  await pass(5);
+  expect(namesOf(history)).toEqual(['web-c1', 'web-c2', 'web-c3']);
+});
+
+test('a recorded replacement is not created beside a binding that has been unscheduled from its cluster', async () => {
+  const { history, put, pass, start, writesOf } = await scripted({ minAvailable: 3 });
+  let isFirstTry = true;
+  await start((link) => ({
+    create: async (kind, object) => {
+      if (kind !== BINDING || !isFirstTry) return link.create(kind, object);
+      isFirstTry = false;
+      await put(binding('web', 'c4', { state: 'Unscheduled', conditions: [] }));
+      throw new ApiError('Unavailable', 'the create was lost');
+    },
+  }));
+  await put(c4, eviction('web', 'c1', { name: 'e', requireReplacement: true }));
+  await pass(5);
+  expect(writesOf(LEDGER).map(({ object }) => object.spec.replacement?.clusterName)).toEqual(['c4', undefined]);
+  expect(namesOf(history)).toEqual(['web-c1', 'web-c2', 'web-c3', 'web-c4']);
+});
+
+test('a move deletes nothing if the cache drops its placement after the live read', async () => {
+  const { store, history, put, pass, start, statusOf, writesOf } = await scripted({ minAvailable: 0 });
+  await start((link) => ({
+    get: async (kind, ref) => {
+      const object = await link.get(kind, ref);
+      if (kind.kind !== PLACEMENT.kind || !history.get(PLACEMENT.kind, 'web')) return object;
+      await store.delete(PLACEMENT, WEB);
+      // The watch delivers the deletion while these requests hold the reply up.
+      for (let left = 10; left > 0; left--) await link.get(MEMBER, { name: 'c1' });
+      return object;
+    },
+  }));
+  await put(c4, eviction('web', 'c1', { name: 'e', requireReplacement: true }));
+  await pass(5);
+  expect(writesOf(BINDING)).toEqual([]);
+  expect(statusOf(EVICTION, 'e').code).toBe('PlacementNotFound');
 });

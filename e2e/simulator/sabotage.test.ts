@@ -2,12 +2,13 @@
 // links, and requires the matching violation in a seed that is otherwise clean.
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { unless } from '#api/errors';
+import { ignoreErrors } from '#api/errors';
 import { DRAIN, EVICTION, LEDGER } from '#api/kind';
-import { WORK } from '#fleet/kinds';
+import { REPLACEMENT_LABEL, WORK } from '#kubefleet/kinds';
 import type { Store } from '#store/port';
 import { simulate } from './simulate.js';
 import type { Focus } from './stage.js';
+import { bindingConditions } from './world/manifests.js';
 
 const MAX_SEEDS = 3000;
 const YEARS_AGO = '2020-01-01T00:00:00Z';
@@ -36,7 +37,7 @@ function misreading(suffix: string, edit: (object: any) => unknown): Sabotage {
 
 const overwritingLedgers: Sabotage = (link) => {
   const overwrite = async (object: any): Promise<any> => {
-    const written = await unless(link.create(LEDGER, object), 'AlreadyExists');
+    const written = await ignoreErrors(link.create(LEDGER, object), 'AlreadyExists');
     const emptied = { reservations: null, evicted: null, serving: null, disturbed: null };
     return written ?? link.patch(LEDGER, object.metadata, { spec: { ...emptied, ...object.spec } });
   };
@@ -86,9 +87,21 @@ const writingOffUnavailable = misreading('Binding', ({ status: { conditions } })
   if (conditions.at(-1)?.status === 'False') Object.assign(conditions.at(-1), { type: 'DiffReported', status: 'True' });
 });
 
-const CALM: Focus = { drains: false, faults: [] };
-const DRAINS: Focus = { drains: true, faults: [] };
-const SLOW: Focus = { drains: false, faults: ['slowRequest', 'lateWrite', 'freeze'] };
+/** Without its label, a replacement that no eviction wants any more looks like one of the scheduler's own bindings. */
+const hidingReplacementLabels = misreading('Binding', ({ metadata }) =>
+  Reflect.deleteProperty(metadata.labels, REPLACEMENT_LABEL),
+);
+
+const trustingNewReplacements = misreading('Binding', (binding) => {
+  const { labels, generation } = binding.metadata;
+  if (labels[REPLACEMENT_LABEL] && binding.spec.state === 'Bound')
+    binding.status = { conditions: bindingConditions('available', generation, Date.parse(YEARS_AGO)) };
+});
+
+const CALM: Focus = { drains: false, replacements: false, faults: [] };
+const DRAINS: Focus = { drains: true, replacements: false, faults: [] };
+const MOVES: Focus = { ...CALM, replacements: true };
+const SLOW: Focus = { ...CALM, faults: ['slowRequest', 'lateWrite', 'freeze'] };
 
 test.each<[string, RegExp, Sabotage, Focus]>([
   ["the ledger's version check", /^1 .*would be left/, overwritingLedgers, CALM],
@@ -99,7 +112,7 @@ test.each<[string, RegExp, Sabotage, Focus]>([
     'the freshness barrier',
     /^2 .*(deleted|was never so)/,
     () => ({ latestVersion: () => '0' }),
-    { drains: false, faults: ['slowWatch'] },
+    { ...CALM, faults: ['slowWatch'] },
   ],
   ['the fence', /^1 .*after its reservation was fenced/, ignoringFences, SLOW],
   ['the wait for a young copy', /^1 .*would be left/, backdating('True'), CALM],
@@ -132,7 +145,12 @@ test.each<[string, RegExp, Sabotage, Focus]>([
   ["a drain's wait for bindings", /^5 .* binding \S+ was left/, reportingDrainedAtOnce, DRAINS],
   ["a drain's wait for Works", /^5 .* Work \S+ was left/, hidingWorks, DRAINS],
   ['keep', /^1 .*was told to keep it/, misreading(DRAIN.kind, ({ spec }) => delete spec.keep), DRAINS],
-  ['pins', /^1 .*it was pinned/, misreading('Placement', ({ spec }) => delete spec.policy?.tolerations), DRAINS],
+  [
+    'pins',
+    /^1 .*it was pinned/,
+    misreading('Placement', ({ spec }) => delete spec.policy?.tolerations),
+    { ...DRAINS, pinned: true },
+  ],
   [
     'the guard on a last copy',
     /^1 .*it was the last copy/,
@@ -146,6 +164,31 @@ test.each<[string, RegExp, Sabotage, Focus]>([
       for (const outage of spec.outages ?? []) outage.heartbeat &&= YEARS_AGO;
     }),
     DRAINS,
+  ],
+  [
+    'the sweep of leftover replacements',
+    /^6 .*the replacement \S+ has been left behind/,
+    hidingReplacementLabels,
+    MOVES,
+  ],
+  ['the wait for a replacement', /^1 .*its replacement was not available/, trustingNewReplacements, MOVES],
+  [
+    "a move's need of a replacement",
+    /^1 .*it was a move, and had no replacement/,
+    misreading(EVICTION.kind, ({ spec }) => delete spec.requireReplacement),
+    MOVES,
+  ],
+  [
+    "a replacement's affinity",
+    /^1 .*affinity ruled out/,
+    misreading('Placement', ({ spec }) => delete spec.policy?.affinity),
+    MOVES,
+  ],
+  [
+    'replaceFirst: false',
+    /^1 .*a budget said replaceFirst: false/,
+    misreading('Budget', ({ spec }) => spec.replaceFirst === false && (spec.replaceFirst = true)),
+    { ...MOVES, singleton: true },
   ],
 ])(
   'the checker finds a violation without %s',

@@ -1,13 +1,13 @@
 // The real controllers on a virtual clock, for a test that says what happens and when.
 import type { Kind } from '#api/kind';
-import { Controllers } from '#controllers/controllers';
-import { PLACEMENT } from '#fleet/kinds';
+import { Manager } from '#controllers/manager';
+import { PLACEMENT } from '#kubefleet/kinds';
 import type { Store } from '#store/port';
-import { agentStatus, binding, budget, clusterNames, member, pickN, placement } from '../support/objects.js';
+import { agentStatus, binding, budget, clusterNames, member, pickN, placement } from '#testing/objects';
+import { START_MS } from '#testing/timeline';
 import { linkOf } from './link.js';
 import { Process } from './process.js';
 import { Stage } from './stage.js';
-import { START_MS } from './timeline.js';
 import { kindOf } from './world/fleet.js';
 
 /** Three serving copies of web under the budget, and no faults but the script's. */
@@ -31,7 +31,7 @@ export async function scripted(rules: object) {
     const link = linkOf(stage, life);
     const watch: Store['watch'] = (kind, since, onChange, signal) =>
       link.watch(kind, since, (change) => (hub.deafTo === kind ? undefined : onChange(change)), signal);
-    new Controllers({
+    new Manager({
       store: { ...link, watch, ...replace(link) },
       runtime: { ...life.runtime, now: () => timeline.nowMs + hub.skewMs },
       listUpTo,

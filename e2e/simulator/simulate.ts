@@ -1,4 +1,4 @@
-import { Controllers } from '#controllers/controllers';
+import { Manager } from '#controllers/manager';
 import type { Store } from '#store/port';
 import { check, type Violation } from './checker/check.js';
 import { isHeartbeat } from './checker/facts.js';
@@ -41,21 +41,26 @@ export async function simulate(seed: number, wrap = (link: Store) => link, focus
     if (!stage.healed) hub.setClock(skewMs);
     const [store, probe] = [wrap(linkOf(stage, hub)), world.proberFor(hub)];
     const options = { store, probe, listUpTo, runtime: hub.runtime, history: { append: () => Promise.resolve() } };
-    new Controllers(options).start();
+    new Manager(options).start();
   };
 
-  const healsAtMs = timeline.nowMs + (await world.begin());
+  let healsAtMs = timeline.nowMs + (await world.begin());
   for (const name of names) {
     // The clock is the machine's, so a restart does not mend it.
     const direction = stage.strikes('clockFast') ? 1 : stage.strikes('clockSlow') ? -1 : 0;
     const skewMs = direction && direction * dice.between(60_000, MAX_SKEW_MS);
     timeline.after(dice.between(0, 20), () => boot(name, skewMs));
   }
-  timeline.after(healsAtMs - timeline.nowMs, () => {
+  const heal = () => {
     stage.healed = true;
     stage.note('faults stop and the world heals');
     for (const hub of lives) hub.setClock(0);
     return world.heal();
+  };
+  timeline.after(healsAtMs - timeline.nowMs, () => {
+    const overtimeMs = world.overtimeMs();
+    healsAtMs += overtimeMs;
+    return overtimeMs > 0 ? timeline.after(overtimeMs, heal) : heal();
   });
 
   let lastChangeMs = timeline.nowMs;

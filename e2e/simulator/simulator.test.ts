@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { CODES, PHASES } from '#api/codes';
-import { isRecorded, stateOf } from '../recordings/states.js';
+import { isRecorded, stateOf } from '#testing/recordings/states';
 import { isBinding } from './checker/facts.js';
 import { simulate, type Run } from './simulate.js';
 import { FAULTS } from './stage.js';
@@ -22,6 +22,7 @@ const OCCURRENCES = [
   ...['open', 'closed', 'unreachable'].map((answer) => `gate ${answer}`),
   ...['delete landed', 'delete withdrawn', 'cordon landed', 'cordon withdrawn', 'eviction cancelled'],
   'cluster drained',
+  ...['created', 'landed late', 'trimmed', 'paid', 'adopted', 'removed'].map((step) => `replacement ${step}`),
   ...PHASES,
   // No seed has windows, 2,000 copies or update runs, and too few leave a drain with nowhere to put a last copy.
   ...CODES.filter((code) => !['OutsideWindow', 'LedgerFull', 'UpdateRunActive', 'NoSpareCluster'].includes(code)),

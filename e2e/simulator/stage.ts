@@ -1,11 +1,11 @@
 import { DRAIN, EVICTION } from '#api/kind';
 import { FLEET_KINDS } from '#fleet/fleet';
-import { WORK } from '#fleet/kinds';
+import { WORK } from '#kubefleet/kinds';
 import { memoryStore } from '#store/local/memory';
 import type { Store } from '#store/port';
+import { Timeline } from '#testing/timeline';
 import { Dice } from './dice.js';
 import { History, type Sending, type Write } from './history.js';
-import { Timeline } from './timeline.js';
 
 export const KINDS = [...FLEET_KINDS, EVICTION, DRAIN, WORK];
 
@@ -23,6 +23,7 @@ const RATES = {
   lostReply: 0.06,
   lateWrite: 0.06,
   spuriousConflict: 0.06,
+  refusedCreate: 0.4,
   slowWatch: 0.15,
   cutWatch: 0.04,
   expiredWatch: 0.04,
@@ -36,6 +37,10 @@ export interface Focus {
   readonly embedded?: boolean;
   readonly faults?: readonly Fault[];
   readonly drains?: boolean;
+  readonly replacements?: boolean;
+  /** A budget forbids an extra copy of one placement from the start. */
+  readonly singleton?: boolean;
+  readonly pinned?: boolean;
   readonly singleCopies?: boolean;
   readonly stoppedAgents?: boolean;
 }

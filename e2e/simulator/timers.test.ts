@@ -1,9 +1,9 @@
 // What happens when time passes and nothing else does.
 import { expect, test } from '@jest/globals';
 import { DRAIN, EVICTION } from '#api/kind';
-import { available, binding, budget, drain, eviction } from '../support/objects.js';
+import { available, binding, budget, drain, eviction } from '#testing/objects';
+import { START_MS } from '#testing/timeline';
 import { scripted } from './scripted.js';
-import { START_MS } from './timeline.js';
 
 test('a copy counts only after minReadySeconds, with no event to say so', async () => {
   const { put, pass, start, statusOf } = await scripted({ maxUnavailable: 1, minReadySeconds: 20 });

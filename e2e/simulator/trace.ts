@@ -1,5 +1,5 @@
-import { stateOf } from '../recordings/states.js';
-import { timeOfDay } from './checker/facts.js';
+import { stateOf } from '#testing/recordings/states';
+import { isReplacement, timeOfDay } from './checker/facts.js';
 import type { Write } from './history.js';
 import type { Run } from './simulate.js';
 
@@ -19,7 +19,7 @@ function gistOf({ kind, object: { metadata, spec, status }, before }: Write): st
   if (before && plainly(before.metadata.annotations ?? 0) !== plainly(metadata.annotations ?? 0))
     return plainly({ ...metadata.annotations, ...(before.metadata.generation !== metadata.generation && spec) });
   if (kind.endsWith('Binding')) {
-    return stateOf({ metadata, spec, status });
+    return `${stateOf({ metadata, spec, status })}${isReplacement({ metadata }) ? ', a replacement' : ''}`;
   }
   if (kind === 'Work') return `of ${metadata.labels['kubernetes-fleet.io/parent-resource-binding']}`;
   if (kind === 'MemberCluster') {

@@ -1,9 +1,15 @@
 import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
-import type { Change } from '#store/port';
-import type { Write } from './history.js';
+import type { Change } from '#api/operations';
+import { isBinding } from './checker/facts.js';
+import { keyOf, type Write } from './history.js';
 import type { Process } from './process.js';
 import type { Stage } from './stage.js';
+
+interface Event {
+  readonly type: 'Put' | 'Gone';
+  readonly object: any;
+}
 
 /** A watch never skips an event and goes on. It falls behind, or stalls and then ends. */
 export function watchOver(
@@ -19,7 +25,7 @@ export function watchOver(
 
   return new Promise((resolve, reject) => {
     let [ended, stalled, busyUntilMs] = [false, false, 0];
-    let packet: Change<any>[] | undefined;
+    let packet: Event[] | undefined;
     const end = (error?: Error) => {
       ended = true;
       listeners.delete(forward);
@@ -43,6 +49,13 @@ export function watchOver(
       inOrder(holdUp(fate), () => end(error));
     };
 
+    function deliver(change: Event) {
+      const { object } = change;
+      if (isBinding(kind) && history.get(kind, keyOf(object.metadata)) !== object)
+        history.outdatedEvents.push({ ...stage.sending(hub.name), binding: object, clockMs: hub.runtime.now() });
+      onChange(change);
+    }
+
     function cut() {
       stalled = true;
       inOrder(1, () => end(new ApiError('Unavailable', 'the API server is down')));
@@ -60,7 +73,7 @@ export function watchOver(
         const changes = (packet = [change]);
         inOrder(stage.strikes('slowWatch') ? holdUp('') : dice.between(1, 12), () => {
           if (packet === changes) packet = undefined;
-          for (const each of changes) onChange(each);
+          for (const each of changes) deliver(each);
         });
       }
     }

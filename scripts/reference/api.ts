@@ -29,9 +29,9 @@ function typeOf(schema: JsonSchema, shape?: Shape): string {
 }
 
 function* walk(shape: Shape, path: string): Generator<{ row: string[] } | { rule: string }> {
-  const { fields, rules } = descriptionOf(shape);
-  for (const { message } of rules) {
-    if (typeof message === 'string') yield { rule: `- ${path && `${code(path)}: `}${prose(message)}` };
+  const { fields, checks } = descriptionOf(shape);
+  for (const check of checks) {
+    if ('cel' in check) yield { rule: `- ${path && `${code(path)}: `}${prose(check.message)}` };
   }
   for (const [name, { schema, required, shape: inner }] of fields) {
     const full = path ? `${path}.${name}` : name;

@@ -1,7 +1,7 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { ApiError } from '#api/errors';
 import { refOf, type ObjectRef } from '#api/object';
-import { DURATION_FORMS, durationMs } from '#controllers/desk/duration';
+import { DURATION_FORMS, durationMs } from '#services/duration';
 
 export function duration(text: string): number {
   const ms = durationMs(text);
@@ -16,7 +16,7 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
-/** An unset shell variable must not turn into "everything", nor pass for a command. */
+/** Rejects an empty value, so that an unset shell variable is not read as "select everything" or as a command. */
 export function nonEmpty(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
   return text;
@@ -34,12 +34,16 @@ export function outputOption(...formats: string[]): Option {
   return new Option('-o, --output <format>', 'output format').choices(formats);
 }
 
-export function filenameOption(help: string): Option {
-  return new Option('-f, --filename <path>', `${help}; repeatable`).argParser(repeated);
+export interface FileFlags {
+  filename?: string[];
+  recursive?: boolean;
 }
 
-export function recursiveOption(): Option {
-  return new Option('-R, --recursive', 'read subdirectories too');
+export function addFileOptions(command: Command, help: string, { mandatory = false } = {}): Command {
+  const filename = new Option('-f, --filename <path>', `${help}; repeatable`).argParser(repeated);
+  return command
+    .addOption(filename.makeOptionMandatory(mandatory))
+    .option('-R, --recursive', 'read subdirectories too');
 }
 
 export function namespaceOption(): Option {

@@ -1,8 +1,8 @@
-/** SIGHUP is a closed terminal, or a dropped ssh session. */
+/** SIGHUP is sent when the terminal is closed or an ssh session drops. */
 export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Aborted by the first of those signals. A second one ends the process as usual. */
-export function interruption(): AbortSignal {
+/** Returns an AbortSignal that the first of those signals aborts. A second one ends the process as usual. */
+export function abortOnInterrupt(): AbortSignal {
   const controller = new AbortController();
   const interrupt = (): void => {
     for (const signal of SIGNALS) process.off(signal, interrupt);

@@ -1,12 +1,13 @@
-import { loadFleet } from '#controllers/load-fleet';
 import type { Fleet } from '#fleet/fleet';
+import { loadFleet } from '#services/load-fleet';
 import { memoryStore } from '#store/local/memory';
-import { documentsAt } from './manifests.js';
-import { RUNTIME } from './runtime.js';
+import type { FileFlags } from './arguments.js';
+import { RUNTIME } from './cli-runtime.js';
+import { readManifests } from './read-manifests.js';
 
 /** The fleet as an embedded hub would see it after applying the files. */
-export async function fleetAt(paths: readonly string[], recursive?: boolean): Promise<Fleet> {
+export async function loadOfflineFleet(files: FileFlags): Promise<Fleet> {
   const store = memoryStore(RUNTIME);
-  await store.apply(await documentsAt(paths, recursive));
+  await store.apply(await readManifests(files));
   return loadFleet(store);
 }

@@ -1,30 +1,30 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '#api/errors';
-import { useAddress } from './address.js';
-import { Board } from './board.js';
-import { token } from './hub/request.js';
-import { useFeed, type Feed } from './hub/use-feed.js';
-import { Empty } from './parts/section.js';
+import { token } from './api/http.js';
+import { useFeed, type Feed } from './api/use-feed.js';
+import { EmptyState } from './components/section.js';
+import { timeOf } from './labels.js';
+import { OverviewPage } from './overview-page.js';
 import { SearchBox } from './search-box.js';
 import { SignIn } from './sign-in.js';
 import { TopBar } from './top-bar.js';
-import { timeOf } from './words.js';
+import { useRoute } from './use-route.js';
 
-/** Why what the page knows cannot be trusted, if it cannot. */
-function troubleOf({ link, hub, error, heardAtMs }: Feed): string | undefined {
-  const since = heardAtMs === undefined ? '' : ` This is the fleet as it was at ${timeOf(heardAtMs)}.`;
-  if (link === 'lost') return `Trying again, since ${messageOf(error)}.${since}`;
+/** The text of the warning banner, if the connection is lost or the controller is not ready. */
+function warningOf({ connection, hub, error, updatedAtMs }: Feed): string | undefined {
+  const since = updatedAtMs === undefined ? '' : ` This is the fleet as it was at ${timeOf(updatedAtMs)}.`;
+  if (connection === 'lost') return `Trying again, since ${messageOf(error)}.${since}`;
   return hub?.problems.length ? `The hub is not ready, so it decides nothing: ${hub.problems.join('; ')}` : undefined;
 }
 
 export function App(): VNode {
   const [signIns, setSignIns] = useState(0);
   const feed = useFeed(signIns);
-  const [address, go] = useAddress();
-  const { link, overview } = feed;
-  const trouble = troubleOf(feed);
-  const doubt = trouble ?? (link === 'live' ? undefined : 'Catching up with the hub.');
+  const route = useRoute();
+  const { connection, overview } = feed;
+  const warning = warningOf(feed);
+  const staleReason = warning ?? (connection === 'live' ? undefined : 'Catching up with the hub.');
   const signInWith = (value: string): void => {
     token.set(value);
     setSignIns(signIns + 1);
@@ -32,18 +32,20 @@ export function App(): VNode {
   return (
     <>
       <TopBar feed={feed} onSignOut={() => signInWith('')}>
-        {overview && <SearchBox search={address.search} clusters={overview.clusters} go={go} />}
+        {overview && <SearchBox clusters={overview.clusters} route={route} />}
       </TopBar>
       <main>
-        {trouble && (
+        {warning && (
           <p class="banner" role="alert">
-            {trouble}
+            {warning}
           </p>
         )}
-        {link === 'refused' && <SignIn error={feed.error} onToken={signInWith} />}
-        {overview && <Board feed={feed} overview={overview} doubt={doubt} address={address} go={go} />}
-        {!overview && link !== 'refused' && (
-          <Empty title={trouble ? 'Nothing to show yet' : 'Reading the fleet…'}>The page fills in by itself.</Empty>
+        {connection === 'refused' && <SignIn error={feed.error} onToken={signInWith} />}
+        {overview && <OverviewPage feed={feed} overview={overview} staleReason={staleReason} route={route} />}
+        {!overview && connection !== 'refused' && (
+          <EmptyState title={warning ? 'Nothing to show yet' : 'Reading the fleet…'}>
+            The page fills in by itself.
+          </EmptyState>
         )}
       </main>
     </>

@@ -1,17 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { ClusterColumn } from '#api/overview';
-import type { Go } from './address.js';
 import { matches } from './search.js';
+import type { Route } from './use-route.js';
 
-interface Props {
-  search: string;
-  clusters: readonly ClusterColumn[];
-  go: Go;
-}
-
-/** `/` comes here from anywhere, and Enter opens the cluster that was typed. */
-export function SearchBox({ search, clusters, go }: Props): VNode {
+/** Pressing `/` focuses the box, and Enter opens the cluster whose name was typed. */
+export function SearchBox({ clusters, route }: { clusters: readonly ClusterColumn[]; route: Route }): VNode {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent): void => {
@@ -27,7 +21,7 @@ export function SearchBox({ search, clusters, go }: Props): VNode {
   const openTyped = (typed: string): void => {
     const found = clusters.filter(({ id }) => matches(typed, id));
     const cluster = found.find(({ id }) => id.length === typed.length) ?? found[0];
-    if (typed && cluster) go({ cluster: cluster.id });
+    if (typed && cluster) route.navigate({ cluster: cluster.id });
   };
   return (
     <div class="search" role="search">
@@ -38,8 +32,8 @@ export function SearchBox({ search, clusters, go }: Props): VNode {
         placeholder="Search clusters, zones, placements"
         autocomplete="off"
         spellcheck={false}
-        value={search}
-        onInput={({ currentTarget }) => go({ search: currentTarget.value })}
+        value={route.search}
+        onInput={({ currentTarget }) => route.navigate({ search: currentTarget.value })}
         onKeyDown={({ key, currentTarget }) => key === 'Enter' && openTyped(currentTarget.value.trim())}
       />
       <kbd aria-hidden="true">/</kbd>

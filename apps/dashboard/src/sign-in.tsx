@@ -1,18 +1,18 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { failedWith, messageOf } from '#api/errors';
-import { token } from './hub/request.js';
-import { Failure } from './parts/section.js';
+import { token } from './api/http.js';
+import { ErrorMessage } from './components/section.js';
 
 export function SignIn({ error, onToken }: { error: unknown; onToken: (token: string) => void }): VNode {
   const input = useRef<HTMLInputElement>(null);
-  const [mistake, setMistake] = useState<string>();
+  const [inputError, setInputError] = useState<string>();
   useEffect(() => input.current?.focus(), []);
   const submit = (event: Event): void => {
     event.preventDefault();
     const typed = input.current?.value.trim().replace(/^Bearer +/i, '') ?? '';
     if (/^[!-~]+$/.test(typed)) onToken(typed);
-    else setMistake('A token has no spaces, line breaks or accented letters. Paste it alone.');
+    else setInputError('A token has no spaces, line breaks or accented letters. Paste it alone.');
   };
   const rejection = token.get() ? 'The hub does not accept that token. It may have expired.' : undefined;
   return (
@@ -26,7 +26,7 @@ export function SignIn({ error, onToken }: { error: unknown; onToken: (token: st
         <input ref={input} type="password" aria-label="Token" placeholder="Token" autocomplete="off" required />
         <button class="primary">Sign in</button>
       </div>
-      <Failure error={mistake ?? (failedWith(error, 'Forbidden') ? messageOf(error) : rejection)} />
+      <ErrorMessage error={inputError ?? (failedWith(error, 'Forbidden') ? messageOf(error) : rejection)} />
     </form>
   );
 }

@@ -1,5 +1,5 @@
-/** A value kept by the browser. Where the browser refuses to keep things, it lasts until the page is left. */
-export function remembered(
+/** A value in web storage. If the browser refuses storage, the value is kept in memory until the page is left. */
+export function storedValue(
   where: 'localStorage' | 'sessionStorage',
   key: string,
 ): { get(): string; set(value: string): void } {
@@ -8,7 +8,7 @@ export function remembered(
     try {
       access();
     } catch {
-      // The copy in memory serves.
+      // Storage is not available, so only the value in memory is used.
     }
   };
   attempt(() => (value = window[where].getItem(key) ?? ''));

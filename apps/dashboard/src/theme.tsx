@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { remembered } from './storage.js';
+import { storedValue } from './storage.js';
 
-const chosen = remembered('localStorage', 'unmoor.theme');
+const storedTheme = storedValue('localStorage', 'unmoor.theme');
 
-/** The page follows the system until this is pressed. */
+/** The page follows the system's colour scheme until this button overrides it. */
 export function ThemeButton(): VNode {
-  const [theme, setTheme] = useState(chosen.get());
+  const [theme, setTheme] = useState(storedTheme.get());
   useLayoutEffect(() => {
     document.documentElement.style.colorScheme = theme;
-    chosen.set(theme);
+    storedTheme.set(theme);
   }, [theme]);
   const toggle = (): void => {
     const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';

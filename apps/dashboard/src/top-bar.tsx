@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Feed } from './hub/use-feed.js';
+import type { Feed } from './api/use-feed.js';
+import type { Tone } from './labels.js';
 import { ThemeButton } from './theme.js';
-import type { Tone } from './words.js';
 
-function linkOf({ link, hub }: Feed): [Tone, string] {
-  if (link === 'live') return hub?.problems.length ? ['bad', 'Not ready'] : ['free', 'Live'];
-  return link === 'lost' ? ['bad', 'Offline'] : ['plain', link === 'refused' ? 'Signed out' : 'Connecting'];
+function connectionLabelOf({ connection, hub }: Feed): [Tone, string] {
+  if (connection === 'live') return hub?.problems.length ? ['bad', 'Not ready'] : ['free', 'Live'];
+  return connection === 'lost' ? ['bad', 'Offline'] : ['plain', connection === 'refused' ? 'Signed out' : 'Connecting'];
 }
 
 interface Props {
@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function TopBar({ feed, onSignOut, children }: Props): VNode {
-  const [tone, word] = linkOf(feed);
+  const [tone, label] = connectionLabelOf(feed);
   const { mode, simulated, version, user } = feed.hub ?? {};
   return (
     <header class="top-bar">
@@ -24,7 +24,7 @@ export function TopBar({ feed, onSignOut, children }: Props): VNode {
       {mode === 'embedded' && <span class="tag plain">{simulated ? 'simulated fleet' : 'embedded hub'}</span>}
       {children}
       <span class={`link-state end ${tone}`} role="status">
-        {word}
+        {label}
       </span>
       {user && (
         <button class="quiet user" title={`Sign out ${user}`} onClick={onSignOut}>

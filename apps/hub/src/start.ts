@@ -1,28 +1,23 @@
-import { setMaxListeners } from 'node:events';
-import { hostname } from 'node:os';
-import { ApiError } from '#api/errors';
-import { Controllers } from '#controllers/controllers';
-import { httpProber } from '#controllers/gates/http-prober';
-import { Clearances } from '#controllers/overview/clearances';
-import { Surveyor } from '#controllers/overview/surveyor';
-import { realRuntime, sleep, type Runtime } from '#controllers/runtime';
-import type { Fleet } from '#fleet/fleet';
-import { createApp } from './app.js';
-import { openBackend } from './backend.js';
-import { electionOf } from './election.js';
-import { followKeyPair } from './key-pair.js';
-import { closeApp, listen } from './listener.js';
-import { openLog } from './log.js';
-import { metricsOf } from './metrics/index.js';
-import { checkOptions, DEFAULT_OPTIONS, DEFAULT_SIMULATE_DELAY_MS, isLoopback, type HubOptions } from './options.js';
-import { Retention } from './retention.js';
-import { Simulation } from './simulation.js';
-import { openMembers } from './webhook/members.js';
-import { serveWebhook } from './webhook/server.js';
+import { SwaggerModule } from '@nestjs/swagger';
+import { realRuntime, sleep } from '#runtime/runtime';
+import { AdmissionService } from './admission/admission.service.js';
+import { sameOrigin } from './auth/same-origin.middleware.js';
+import { authenticates, checkOptions, DEFAULT_OPTIONS, isLoopback, type HubOptions } from './config/hub-options.js';
+import { readKeyPair, reloadKeyPair } from './config/key-pair.js';
+import { openLog } from './config/logger.js';
+import { RetentionService } from './history/retention.service.js';
+import { createApplication, listen } from './http/application.js';
+import { createOpenApiDocument } from './http/openapi.js';
+import { rateLimiter } from './http/rate-limit.middleware.js';
+import { HubModule } from './hub.module.js';
+import { ReconcilersService } from './reconcilers/reconcilers.service.js';
+import type { Simulation } from './reconcilers/simulation.js';
+import { StoreService } from './store/store.service.js';
 
-/** A hub that is not ready by then is announced all the same, and /readyz says why. */
+/** If unmoor is not ready by then, it announces its address anyway, and /readyz says what is missing. */
 const READY_WITHIN_MS = 3000;
-const CHECK_MS = 20;
+/** How long the requests in flight get to finish at shutdown. */
+const GRACE_MS = 5000;
 
 export interface RunningHub {
   url: string;
@@ -34,99 +29,46 @@ export async function startHub(given: Partial<HubOptions> = {}): Promise<Running
   const options = { ...DEFAULT_OPTIONS, ...given };
   checkOptions(options);
   const runtime = realRuntime(openLog(options.logLevel));
-  const backend = await openBackend(options, runtime);
-  const { store, history, authenticator } = backend;
-
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
-  // Run last to first.
-  const undo: (() => unknown)[] = [() => backend.close()];
+  const { host, port, tlsCert: cert, tlsKey: key } = options;
+  const httpsOptions = cert === undefined ? undefined : await readKeyPair('--tls', { cert, key });
+  const app = await createApplication({ module: HubModule }, { options, runtime }, httpsOptions, GRACE_MS);
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> =>
-    (stopping ??= (async () => {
-      closing.abort();
-      for (const step of undo.toReversed()) await step();
-    })());
+  const stop = (): Promise<void> => (stopping ??= app.close());
 
   try {
-    const probe = httpProber({ store, allow: options.healthGateAllow ?? [], filesDir: options.healthGateFiles });
-    const { defaultBudget, serveKubeFleetEvictions } = options;
-    const election = await electionOf(options);
-    const members = await openMembers(options, store, runtime);
-    undo.push(() => members?.close());
-    const controllers = new Controllers({
-      members,
-      store,
-      runtime,
-      history,
-      probe,
-      defaultBudget,
-      serveKubeFleetEvictions,
-      election,
-      checkCrds: store.mode === 'kubernetes',
-      eventsFrom: store.mode === 'kubernetes' ? hostname() : undefined,
+    // These are Express middleware so that they cover Swagger's routes too. The origin is checked first, so that a
+    // foreign page cannot use up the rate limit of the loopback address.
+    app.use(sameOrigin({ loopbackOnly: !authenticates(options) }), rateLimiter(options.requestsPerMinute));
+    SwaggerModule.setup('api/docs', app, () => createOpenApiDocument(app), {
+      customSiteTitle: 'unmoor API',
+      swaggerOptions: { validatorUrl: null },
     });
-    const problems = (): string[] => (closing.signal.aborted ? ['the hub is stopping'] : controllers.problems());
-    const fleet = (): Promise<Fleet> => {
-      const found = problems();
-      if (found.length === 0) return Promise.resolve(controllers.fleet);
-      return Promise.reject(new ApiError('Unavailable', `the hub is not ready: ${found.join('\n')}`));
-    };
-    const duties = { members, servesKubeFleetEvictions: serveKubeFleetEvictions === true };
-    const desk = { store, history, fleet, duties, now: () => runtime.now() };
-    const metrics = metricsOf({ controllers, runtime, mode: store.mode, until: closing.signal });
-    const context = { store, view: controllers.view, runtime, signal: closing.signal };
-    const isDeciding = (): boolean => controllers.queueDepth > 0;
-    const app = await createApp({
-      options,
-      runtime,
-      desk,
-      history,
-      metrics,
-      surveyor: new Surveyor(context, isDeciding),
-      clearances: new Clearances(context, isDeciding),
-      authenticator,
-      problems,
-      closing: closing.signal,
+
+    // Nest's bootstrap hooks run before a port is bound. The reconcilers are started here instead, after both
+    // listeners, so that a process that cannot have its ports evicts nothing.
+    const url = await listen(app, host, port, ({ code, message }) => {
+      const cause = code === 'EADDRINUSE' ? 'the port is in use; stop what holds it, or give another --port' : message;
+      return `cannot listen on ${host}:${port}: ${cause}`;
     });
-    undo.push(() => closeApp(app));
-    // Nothing is evicted by a hub that cannot have its port.
-    const url = await listen(app, options);
-    undo.push(followKeyPair(app.getHttpServer(), '--tls', { cert: options.tlsCert, key: options.tlsKey }, runtime));
+    if (httpsOptions) reloadKeyPair(app, '--tls', { cert, key });
+    const webhook = await app.get(AdmissionService).listen();
+    const reconcilers = app.get(ReconcilersService);
+    reconcilers.start();
 
-    const webhook = await serveWebhook(options, runtime, () => controllers.pods);
+    const { store, history } = app.get(StoreService);
+    const overdue = AbortSignal.timeout(READY_WITHIN_MS);
+    const isReady = (): boolean => reconcilers.problems().length === 0 && !history.isOpening;
+    while (!isReady() && !overdue.aborted) await sleep(runtime, 20, overdue);
+    void app.get(RetentionService).prune();
 
-    controllers.start();
-    undo.push(
-      () => controllers.stop(),
-      () => webhook?.close(),
-    );
-    const delayMs = options.simulateDelayMs ?? DEFAULT_SIMULATE_DELAY_MS;
-    const simulation = options.simulate ? new Simulation({ store, runtime, delayMs }) : undefined;
-    simulation?.run();
-    undo.push(() => simulation?.halt());
-
-    await briefly(runtime, () => problems().length === 0 && !history.isOpening);
-    void app.get(Retention).prune();
-    const { mode } = store;
-    runtime.log.info(
-      { url, webhook: webhook?.url, mode, simulated: options.simulate, authenticates: Boolean(authenticator) },
-      'listening',
-    );
-    if (!isLoopback(options.host) && !options.tlsCert) {
-      runtime.log.warn(
-        {},
-        'tokens cross the network unencrypted; add --tls-cert and --tls-key, or a proxy that ends TLS',
-      );
-    }
-    return { url, simulation, stop };
+    const { log } = runtime;
+    const settings = { mode: store.mode, simulated: options.simulate, authenticates: authenticates(options) };
+    log.info({ url, webhook, ...settings }, 'listening');
+    if (!isLoopback(host) && !cert)
+      log.warn({}, 'tokens cross the network unencrypted; add --tls-cert and --tls-key, or a proxy that ends TLS');
+    return { url, simulation: reconcilers.simulation, stop };
   } catch (error) {
     await stop();
     throw error;
   }
-}
-
-async function briefly(runtime: Runtime, isReady: () => boolean): Promise<void> {
-  const overdue = AbortSignal.timeout(READY_WITHIN_MS);
-  while (!isReady() && !overdue.aborted) await sleep(runtime, CHECK_MS, overdue);
 }

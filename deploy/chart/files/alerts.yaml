@@ -117,3 +117,11 @@ groups:
         annotations:
           summary: The unmoor hub {{ $labels.instance }} holds {{ $value }} history entries that it cannot write.
           runbook: docs/runbook.md#unmoorhistoryunwritten
+
+      - alert: UnmoorMemberCredentialExpiring
+        expr: max without (instance, pod) (unmoor_member_credentials_expiring) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The credentials for {{ $value }} of the member clusters run out within 14 days, and node drains are then refused.
+          runbook: docs/runbook.md#unmoormembercredentialexpiring

@@ -47,7 +47,7 @@ rules:
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [works]
     verbs: [list]
-  # Patches only add an annotation that changes the binding's version.
+  # Patches add an annotation that changes the binding's version, or take our label and finalizer off a replacement.
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings, resourcebindings]
     verbs: [get, list, watch, patch, delete]
@@ -83,6 +83,22 @@ metadata: { name: unmoor-hub }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unmoor-hub }
 subjects: [{ kind: ServiceAccount, name: unmoor, namespace: fleet-unmoor }]
 ---
+# For replaceFirst and unmoor move. Whoever may create a binding can put a placement on any member, so this stands
+# apart. Without it, no replacement starts first.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: unmoor-replace }
+rules:
+  - apiGroups: [placement.kubernetes-fleet.io]
+    resources: [clusterresourcebindings, resourcebindings]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: unmoor-replace }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: unmoor-replace }
+subjects: [{ kind: ServiceAccount, name: unmoor, namespace: fleet-unmoor }]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: { name: unmoor-hub, namespace: fleet-unmoor }
@@ -116,14 +132,15 @@ metadata: { name: unmoor-events, namespace: default }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: unmoor-events }
 subjects: [{ kind: ServiceAccount, name: unmoor, namespace: fleet-unmoor }]
 ---
-# For --member-secrets: a namespace that holds the members' kubeconfigs and nothing else.
+# For --member-secrets: a namespace that holds the members' kubeconfigs and nothing else. KubeFleet never places a
+# namespace that starts with fleet-, so no placement can copy them to the members.
 apiVersion: v1
 kind: Namespace
-metadata: { name: unmoor-members }
+metadata: { name: fleet-unmoor-members }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: { name: unmoor-hub, namespace: unmoor-members }
+metadata: { name: unmoor-hub, namespace: fleet-unmoor-members }
 rules:
   - apiGroups: ['']
     resources: [secrets]
@@ -131,7 +148,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: { name: unmoor-hub, namespace: unmoor-members }
+metadata: { name: unmoor-hub, namespace: fleet-unmoor-members }
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: unmoor-hub }
 subjects: [{ kind: ServiceAccount, name: unmoor, namespace: fleet-unmoor }]
 ---

@@ -37,3 +37,13 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- define "unmoor.tlsSecret" }}{{ default "unmoor-tls" .Values.tls.existingSecret }}{{ end }}
 {{- define "unmoor.webhookTlsSecret" }}{{ default "unmoor-webhook-tls" .Values.podWebhook.tls.existingSecret }}{{ end }}
 {{- define "unmoor.credentialSecret" }}{{ default "unmoor-webhook-credential" .Values.podWebhook.credential.existingSecret }}{{ end }}
+
+{{/* An upgrade must not move unmoor away from the Secrets that an install already has under the earlier default. */}}
+{{- define "unmoor.membersNamespace" }}
+{{- $isNew := and (lookup "v1" "Namespace" "" "kube-system") (not (lookup "v1" "Namespace" "" "unmoor-members")) }}
+{{- $default := ternary "fleet-unmoor-members" "unmoor-members" (or (not (empty $isNew)) (include "unmoor.isOutsideHub" . | empty | not)) }}
+{{- default $default .Values.podWebhook.members.namespace }}
+{{- end }}
+
+{{/* Not empty if unmoor runs in another cluster than the hub. The values of an earlier release have no `hub`. */}}
+{{- define "unmoor.isOutsideHub" }}{{ dig "hub" "existingSecret" "" .Values.AsMap }}{{ end }}

@@ -20,8 +20,11 @@
 {{- if and (not $values.tls.enabled) (ne $values.service.type "ClusterIP") }}
   {{- fail (printf "service.type=%s would carry Kubernetes tokens unencrypted beyond the cluster; set tls.enabled=true" $values.service.type) }}
 {{- end }}
-{{- if and $values.podWebhook.enabled (eq $values.podWebhook.members.namespace .Release.Namespace) }}
+{{- if and $values.podWebhook.enabled (eq (include "unmoor.membersNamespace" .) .Release.Namespace) }}
   {{- fail "podWebhook.members.namespace must not be the release's own, since the hub may list every Secret in it" }}
+{{- end }}
+{{- if and (include "unmoor.isOutsideHub" .) $values.serviceMonitor.enabled (not $values.serviceMonitor.existingTokenSecret) }}
+  {{- fail "with hub.existingSecret, /metrics takes only the hub's tokens; put one in a Secret, and name it in serviceMonitor.existingTokenSecret" }}
 {{- end }}
 {{- if not (regexMatch "^(fleet|kube)-" .Release.Namespace) }}
   {{- range lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "fleet-validating-webhook-configuration" | dig "webhooks" list }}

@@ -1,5 +1,5 @@
 {{- /* Templates, because Helm never upgrades what is in crds/. */}}
-{{- if .Values.crds.install }}
+{{- if and .Values.crds.install (not (include "unmoor.isOutsideHub" .)) }}
 {{- range .Files.Get "files/crds.yaml" | splitList "\n---\n" }}
 {{- $crd := fromYaml . }}
 {{- $_ := set $crd.metadata "labels" (include "unmoor.labels" $ | fromYaml) }}

@@ -1,4 +1,5 @@
 {{- $values := .Values }}
+{{- $hubSecret := include "unmoor.isOutsideHub" . }}
 {{- $scheme := ternary "HTTPS" "HTTP" $values.tls.enabled }}
 {{- /* The authority's key may be in the same Secret, and stays out of the pod. */}}
 {{- $pair := list (dict "key" "tls.crt" "path" "tls.crt") (dict "key" "tls.key" "path" "tls.key") | toJson -}}
@@ -22,7 +23,12 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
+      {{- if $hubSecret }}
+      # It needs nothing of the cluster that it runs in.
+      automountServiceAccountToken: false
+      {{- else }}
       serviceAccountName: unmoor
+      {{- end }}
       # They would fill the environment with variables named UNMOOR_….
       enableServiceLinks: false
       securityContext: {{ toJson $values.podSecurityContext }}
@@ -51,7 +57,12 @@ spec:
           imagePullPolicy: {{ $values.image.pullPolicy }}
           args:
             - serve
+            {{- if $hubSecret }}
+            - --kubeconfig=/etc/unmoor/hub/kubeconfig
+            - --leader-elect-namespace=fleet-unmoor
+            {{- else }}
             - --in-cluster
+            {{- end }}
             - --leader-elect
             - {{ printf "--host=%s" $values.listenAddress | quote }}
             - --port=8787
@@ -71,7 +82,7 @@ spec:
             - --tls-key=/etc/unmoor/tls/tls.key
             {{- end }}
             {{- if $values.podWebhook.enabled }}
-            - --member-secrets={{ $values.podWebhook.members.namespace }}
+            - --member-secrets={{ include "unmoor.membersNamespace" . }}
             - --webhook-port=8443
             - --webhook-cert=/etc/unmoor/webhook-tls/tls.crt
             - --webhook-key=/etc/unmoor/webhook-tls/tls.key
@@ -118,6 +129,9 @@ spec:
           securityContext: {{ toJson $values.securityContext }}
           volumeMounts:
             - { name: data, mountPath: /var/lib/unmoor }
+            {{- if $hubSecret }}
+            - { name: hub, mountPath: /etc/unmoor/hub, readOnly: true }
+            {{- end }}
             {{- if $values.tls.enabled }}
             - { name: tls, mountPath: /etc/unmoor/tls, readOnly: true }
             {{- end }}
@@ -130,6 +144,12 @@ spec:
             {{- end }}
       volumes:
         - { name: data, emptyDir: {} }
+        {{- if $hubSecret }}
+        - name: hub
+          secret:
+            secretName: {{ quote $hubSecret }}
+            items: [{ key: {{ default "kubeconfig" $values.hub.key | quote }}, path: kubeconfig }]
+        {{- end }}
         {{- if $values.tls.enabled }}
         - name: tls
           secret: { secretName: {{ include "unmoor.tlsSecret" . | quote }}, items: {{ $pair }} }

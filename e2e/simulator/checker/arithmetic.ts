@@ -6,15 +6,17 @@ import {
   isCordoned,
   isDelivered,
   isLeaving,
+  isPlaced,
+  isWanted,
   KUBEFLEET_BUDGET,
   onlyDiffs,
   policyTypeOf,
   slotOf,
+  suits,
 } from './facts.js';
-import { NEWCOMER } from './observer.js';
 import { expectedOf, healthOf, isEnforced, memberOf, readyAfterMs, type Scene } from './scene.js';
 
-const FAILED_AFTER_MS = 600_000;
+export const FAILED_AFTER_MS = 600_000;
 
 /** What a scene does not show. */
 export interface Background {
@@ -39,8 +41,6 @@ export function requiredOf({ minAvailable, maxUnavailable }: any, expected: numb
   if (expected === undefined) return undefined;
   return minAvailable ? amount(minAvailable, expected) : Math.max(0, expected - amount(maxUnavailable, expected));
 }
-
-const isWanted = (binding: any) => binding.spec.state !== 'Unscheduled';
 
 interface RollCall {
   /** The clusters that serve, and those that have a binding which should and does not. */
@@ -81,7 +81,7 @@ export function hasSpare(scene: Scene, target: any): boolean {
   const taken = [target, ...bindings.filter((each) => isWanted(each) && !isLeaving(each))].map(slotOf);
   return members.some((member) => {
     const { name } = member.metadata;
-    const admits = !isCordoned(member) || placement.spec.policy.tolerations;
+    const admits = (!isCordoned(member) || placement.spec.policy.tolerations) && suits(placement, member);
     const starts = () => !placement.metadata.namespace || namespace.wasThere(name);
     return !taken.includes(name) && admits && healthOf(scene, name) === 'well' && starts();
   });
@@ -102,7 +102,7 @@ export function countsFor(scene: Scene, budget: any, target: any, doomed: Readon
     // Refusals are judged as a newcomer sees them, and the checker is never sure of a spare.
     const isRescued =
       policyTypeOf(scene.placement) === 'PickN'
-        ? scene.observer !== NEWCOMER && hasSpare(scene, target)
+        ? scene.observer.isKeen && hasSpare(scene, target)
         : asItIs.up.length > 0;
     if (isRescued) return [];
   }
@@ -122,11 +122,14 @@ function tooFewLeft(scene: Scene, budget: any, target: any, { up }: RollCall): s
   if (required === undefined) return 'is misconfigured';
   const left = up.filter((slot) => slot !== slotOf(target)).length;
   if (left < required) return `requires ${required}, and ${left} would be left`;
-  return left < up.length && budget.spec.maxUnavailable === 0 ? 'lets none go' : undefined;
+  const isFreeze = budget.spec.maxUnavailable === 0 && budget.spec.replaceFirst !== true;
+  return left < up.length && isFreeze ? 'lets none go' : undefined;
 }
 
 export function countRefuses(scene: Scene, budget: any, target: any, doomed: ReadonlySet<string>): string | undefined {
-  const counts = countsFor(scene, budget, target, doomed);
+  const all = countsFor(scene, budget, target, doomed);
+  // A zone or partition rule may refuse the count that supposes every failed copy available, which leaves the other.
+  const counts = (budget.spec.zones ?? budget.spec.partitions) ? all.slice(-1) : all;
   return (
     objectionToAll(counts, (count) => tooFewLeft(scene, budget, target, count)) ??
     kubeFleetRefuses(scene, budget, target, doomed)
@@ -199,16 +202,25 @@ function spreadRefuses(
 
 /** Why the binding may not be evicted in this scene. Undefined if it may. */
 export function objection(scene: Scene, uid: string, force: boolean, background: Background): string | undefined {
-  const { placement, bindings, budgets } = scene;
+  const { placement, bindings } = scene;
   const target = bindings.find(({ metadata }) => metadata.uid === uid);
   if (!placement || isLeaving(placement)) return 'the placement was gone or going';
   if (!target || isLeaving(target)) return 'the binding was gone or going';
   if (bindings.filter((binding) => slotOf(binding) === slotOf(target)).length > 1) return 'the binding was ambiguous';
   if (force) return undefined;
-  if (target.spec.state === 'Scheduled') return 'nothing was placed yet';
+  if (!isPlaced(target)) return 'nothing was placed yet';
   if (isCarrier(placement) && !scene.namespace.wasUnused(slotOf(target)))
     return 'the namespace that it carried was in use';
+  return budgetObjection(scene, target, background, true);
+}
 
+export function budgetObjection(
+  scene: Scene,
+  target: any,
+  background: Background,
+  asksGates: boolean,
+): string | undefined {
+  const { bindings, budgets } = scene;
   for (const budget of budgets.filter(isEnforced)) {
     const moving = bindings.some((binding) => isLeaving(binding) && healthOf(scene, slotOf(binding)) !== 'dead');
     const limitsRefuse = (count: RollCall) =>
@@ -218,7 +230,9 @@ export function objection(scene: Scene, uid: string, force: boolean, background:
     const why =
       objectionToAll(countsFor(scene, budget, target, background.doomed), limitsRefuse) ??
       kubeFleetRefuses(scene, budget, target, background.doomed) ??
-      (budget.spec.healthGate && (moving ? 'has a gate, and a copy was leaving' : background.gateFault(budget)));
+      (asksGates &&
+        budget.spec.healthGate &&
+        (moving ? 'has a gate, and a copy was leaving' : background.gateFault(budget)));
     if (why) return `budget ${budget.metadata.name} ${why}`;
   }
   return undefined;

@@ -5,6 +5,7 @@ import { isFinal, subjectOf, versionsOf } from './facts.js';
 import { grantsOf } from './grants.js';
 import { checkOrder, checkPace, checkRest } from './liveness.js';
 import { checkOnce } from './once.js';
+import { checkPayment, checkRemoval, checkReplacements, isOrphanRemoval } from './replacements.js';
 import { checkCordon, checkDelete, checkReserved } from './safety.js';
 
 export interface Violation {
@@ -25,13 +26,23 @@ export function check(
   const report: Report = (promise, text) => violations.push({ promise, text });
   const { grants, strays } = grantsOf(history);
 
-  for (const { version, key } of strays) report(3, `v${version} removed ${key}, which nothing had been granted`);
+  for (const stray of strays) {
+    if (isOrphanRemoval(history, stray)) count('replacement orphaned');
+    else report(3, `v${stray.version} removed ${stray.key}, which nothing had been granted`);
+  }
+  checkReplacements(history, report, count);
   grants.forEach((grant, index) => {
     const earlier = grants.slice(0, index).filter(({ key }) => key === grant.key);
+    checkReserved(grant, report);
+    if (grant.isRemoval) {
+      count(grant.effect ? 'replacement removed' : 'removal withdrawn');
+      if (grant.effect) checkRemoval(history, grant, earlier, report);
+      return;
+    }
     count(`${grant.key ? 'delete' : 'cordon'} ${grant.effect ? 'landed' : 'withdrawn'}`);
     if (grant.effect) (grant.key ? checkDelete : checkCordon)(history, grant, earlier, report);
-    checkReserved(grant, report);
     if (!grant.key) return;
+    checkPayment(history, grant, report, count);
     checkGrantExplained(history, grant, earlier, report);
     checkOrder(history, grant, earlier, report);
   });
@@ -55,7 +66,7 @@ export function check(
   for (const write of history.writesOf('ClusterDrain')) checkDrained(history, write, report, count);
   for (const error of history.errors) report(6, error);
   checkPace(history, report);
-  if (end.quiet) checkRest(history, grants, end.nowMs, report);
+  if (end.quiet) checkRest(history, grants, end.nowMs, report, count);
   else report(6, 'the hubs never stopped writing');
   return violations;
 }

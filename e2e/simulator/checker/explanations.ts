@@ -1,21 +1,36 @@
 // Promises 2 and 5: a decision says what was so, on facts no older than the round that made it.
 import type { History, Write } from '../history.js';
-import { countRefuses, objection, requiredOf, rollCall } from './arithmetic.js';
+import { countRefuses, FAILED_AFTER_MS, objection, requiredOf, rollCall } from './arithmetic.js';
 import type { Report } from './check.js';
 import {
+  isAvailable,
   isCarrier,
   isFinal,
   isLeaving,
+  isPlaced,
   kindsOf,
   roundStartOf,
   slotOf,
   startsLeaving,
+  statesOf,
   subjectOf,
   versionsOf,
+  wasCreateRefused,
 } from './facts.js';
 import { backgroundOf, type Grant } from './grants.js';
-import { NEWCOMER } from './observer.js';
-import { expectedOf, isEnforced, scenesOf, timesBetween, type Scene } from './scene.js';
+import { waryObserver, type Observer } from './observer.js';
+import { clockRangeOf, expectedOf, isEnforced, scenesOf, timesBetween, type Scene } from './scene.js';
+import {
+  certainSpareOf,
+  clusterObjection,
+  isExtra,
+  isMove,
+  pickObjection,
+  REPLACEMENT_WAIT_MS,
+  surgeObjection,
+  wantsReplacement,
+  withCopyOn,
+} from './surge.js';
 
 const NONE = new Set<string>();
 
@@ -27,6 +42,7 @@ function holdsInAny(scenes: Iterable<Scene>, holds: (scene: Scene) => boolean): 
 /** The count of available copies lies between that with every `reserved` one gone, and that with every `doomed` one. */
 function standsAsSaid(
   scene: Scene,
+  wary: Observer,
   uid: string,
   said: any[] = [],
   reserved: ReadonlySet<string>,
@@ -41,13 +57,18 @@ function standsAsSaid(
       standing?.generation === budget.metadata.generation &&
       standing.expected === expected &&
       standing.required === requiredOf(budget.spec, expected) &&
-      standing.available >= rollCall({ ...scene, observer: NEWCOMER }, budget, target, reserved).up.length &&
+      standing.available >= rollCall({ ...scene, observer: wary }, budget, target, reserved).up.length &&
       standing.available <= rollCall(scene, budget, target, doomed).up.length
     );
   });
 }
 
 const uidsOf = (grants: readonly Grant[]) => new Set(grants.map(({ reservation }) => reservation.copy.uid));
+
+function withNamed({ bindings }: Scene, uids: ReadonlySet<string>, names: readonly string[]): Set<string> {
+  const named = bindings.filter(({ metadata }) => names.includes(metadata.name));
+  return new Set([...uids, ...named.map(({ metadata }) => metadata.uid)]);
+}
 
 export function checkGrantExplained(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
   const { key, reservation, span, write } = grant;
@@ -59,7 +80,18 @@ export function checkGrantExplained(history: History, grant: Grant, earlier: rea
     earlier.filter((each) => each.effect && each.write.object.metadata.uid === write.object.metadata.uid),
   );
   const scenes = scenesOf(history, key!, span, [Date.parse(at)], grant.by);
-  if (!holdsInAny(scenes, (scene) => standsAsSaid(scene, copy.uid, verdict.budgets, reserved, doomed)))
+  const { replacement } = write.object.spec;
+  const borrowed = replacement && replacement.holder.uid !== holder.uid ? [replacement.bindingName] : [];
+  const stands = (scene: Scene) =>
+    standsAsSaid(
+      scene,
+      waryObserver(history, grant.by),
+      copy.uid,
+      verdict.budgets,
+      withNamed(scene, reserved, borrowed),
+      doomed,
+    );
+  if (!holdsInAny(scenes, stands))
     report(
       5,
       `v${write.version} grants ${holder.name} with budgets that never stood so from v${span.from} to v${span.to}`,
@@ -90,8 +122,7 @@ export function checkStatuses(
   const [key, by] = [subjectOf(end.object), end.by!];
   const start = roundStartOf(history, by, kindsOf(key).placement, key);
   const span = { from: Math.max(life[0]!.version, start?.version ?? 0), to: by.version };
-  const skewsMs = [0, ...history.skews.filter(({ actor }) => actor === by.actor).map(({ skewMs }) => skewMs)];
-  const [lowMs, highMs] = [(start ?? life[0]!).atMs + Math.min(...skewsMs), by.atMs + Math.max(...skewsMs)];
+  const [lowMs, highMs] = clockRangeOf(history, key, by);
   const earlier = grants.filter(({ write }) => write.version <= span.to);
   // A refusal may rest on a grant only if that binding really went.
   const wentBy = ({ reservation }: Grant) =>
@@ -99,6 +130,22 @@ export function checkStatuses(
   const went = uidsOf(earlier.filter((grant) => (wentBy(grant)?.version ?? Infinity) <= span.to));
 
   const waitsUntilMs = Date.parse(end.object.metadata.creationTimestamp) + (spec.waitSeconds ?? -Infinity) * 1000;
+  const records = statesOf(history, 'DisruptionLedger', span, (ledger) => ledger.spec.placement === key)
+    .flat()
+    .flatMap((ledger) => ledger.spec.replacement ?? []);
+  const isOwn = ({ holder }: any) => holder.uid === end.object.metadata.uid;
+  const borrowed = records.filter((record) => !isOwn(record)).map(({ bindingName }) => bindingName);
+  const startedMs = [end.object.metadata.creationTimestamp, status.replacement?.since ?? []].flat().map(Date.parse);
+  const givesUpAtMs = spec.waitSeconds ? waitsUntilMs : Math.min(...startedMs) + REPLACEMENT_WAIT_MS;
+  const wary = waryObserver(history, by);
+  const wasRefused = wasCreateRefused(history, key, by);
+
+  const hasFailed = (scene: Scene, { clusterName, at }: any): boolean => {
+    const copy = scene.bindings.find((binding) => slotOf(binding) === clusterName);
+    if (spec.toClusterName && clusterObjection(scene, clusterName)) return true;
+    if (copy && isAvailable(copy)) return false;
+    return scene.nowMs >= Math.min(Date.parse(at), copy ? scene.observer.sinceMs(copy) : Infinity) + FAILED_AFTER_MS;
+  };
 
   const isTrue = (scene: Scene): boolean => {
     const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
@@ -108,33 +155,47 @@ export function checkStatuses(
     if (here.length !== 1) return status.code === (target ? 'AmbiguousBinding' : 'BindingNotFound');
     const { uid } = target.metadata;
     if (status.binding?.uid !== uid) return false;
-    if (isLeaving(target)) return status.code === 'AlreadyDeleting';
-    if (target.spec.state === 'Scheduled' && !spec.force) return status.code === 'NotPlaced';
-    if (!standsAsSaid(scene, uid, status.budgets, went)) return false;
+    if (isLeaving(target))
+      return status.code === 'AlreadyDeleting' || (isMove(spec) && status.code === 'CannotReplace');
+    if (!isPlaced(target) && !spec.force) return status.code === 'NotPlaced';
+    const isWanting = wantsReplacement(scene, spec);
+    const spare = isWanting && !wasRefused ? certainSpareOf(scene, spec, target) : undefined;
+    if (status.code === 'CannotReplace') return isMove(spec) && spare === undefined;
+    if (status.code === 'ReplacementFailed') return records.some((record) => isOwn(record) && hasFailed(scene, record));
+    // Where a real eviction would wait for its turn to start a replacement, a dry run ends.
+    if (status.code === 'ReplacementStarting' && status.phase === 'Blocked') return spec.dryRun && isWanting;
+    if (status.code === 'ReplacementStarting') {
+      const fits = ({ metadata }: any) => !pickObjection(scene, spec, metadata.name);
+      return spec.dryRun && isWanting && !surgeObjection(scene) && scene.members.some(fits);
+    }
+    if (status.code === 'TimedOut' && scene.nowMs < givesUpAtMs) return false;
+    if (status.code === 'TimedOut' && (isWanting || records.some(isOwn))) return true;
+    if (!standsAsSaid(scene, wary, uid, status.budgets, withNamed(scene, went, borrowed))) return false;
     if (status.phase === 'WouldEvict')
       return !objection(scene, uid, spec.force === true, backgroundOf(history, earlier));
-    if (status.code === 'TimedOut') return spec.waitSeconds > 0 && scene.nowMs >= waitsUntilMs;
+    if (status.code === 'TimedOut') return true;
     if (status.phase !== 'Blocked' || spec.force) return false;
     if (status.code === 'NamespaceInUse')
       return isCarrier(scene.placement) && scene.namespace.wasInUse(spec.clusterName);
     const enforced = scene.budgets.filter(isEnforced);
     // The target itself may have gone to a later request of the same round.
     const others = new Set([...went].filter((each) => each !== uid));
+    // Where a replacement could have started, the budget must refuse even with it.
+    const best = { ...(spare && !isExtra(scene, target) ? withCopyOn(scene, spare) : scene), observer: wary };
+    const gones = [others, NONE].flatMap((gone) => [gone, withNamed(scene, gone, borrowed)]);
     if (status.code.startsWith('Budget'))
-      return enforced.some((budget) =>
-        [others, NONE].some((gone) => countRefuses({ ...scene, observer: NEWCOMER }, budget, target, gone)),
-      );
+      return enforced.some((budget) => gones.some((gone) => countRefuses(best, budget, target, gone)));
     return enforced.some((budget) => budget.spec.zones ?? budget.spec.partitions ?? budget.spec.healthGate);
   };
   const timesMs = timesBetween(history, key, lowMs, highMs);
-  if (waitsUntilMs > lowMs && waitsUntilMs <= highMs) timesMs.push(waitsUntilMs);
+  if (givesUpAtMs > lowMs && givesUpAtMs <= highMs) timesMs.push(givesUpAtMs);
   if (!holdsInAny(scenesOf(history, key, span, timesMs, by), isTrue))
     report(
       2,
       `v${end.version} ends ${end.key} ${status.phase} ${status.code}, which was never so from v${span.from} to v${span.to}`,
     );
 
-  const couldPass =
-    status.code === 'AmbiguousBinding' || (status.phase === 'Blocked' && status.code !== 'BudgetMisconfigured');
+  const endsAtOnce = ['BudgetMisconfigured', 'CannotReplace', 'ReplacementFailed'].includes(status.code);
+  const couldPass = status.code === 'AmbiguousBinding' || (status.phase === 'Blocked' && !endsAtOnce);
   if (couldPass && highMs < waitsUntilMs) report(6, `v${end.version} ends ${end.key} before its wait is over`);
 }

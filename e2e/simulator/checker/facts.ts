@@ -10,6 +10,8 @@ export const isLeaving = (object: any): boolean => object.metadata.deletionTimes
 export const isCordoned = (member: any): boolean =>
   member?.spec.taints?.some(({ key }: any) => key === 'cordon-key') ?? false;
 export const slotOf = (binding: any): string => binding.spec.targetCluster;
+/** The scheduler's own bindings all score 0 here. */
+export const scoreOf = ({ spec }: any): number => spec.clusterDecision?.clusterScore.priorityScore ?? 0;
 export const subjectOf = ({ spec }: any) => keyOf({ name: spec.placementName, namespace: spec.placementNamespace });
 
 export const ownerOf = ({ metadata: { labels, namespace } }: any) =>
@@ -31,8 +33,12 @@ export const isAvailable = (binding: any) => conditionOf(binding, 'Available')?.
 export const isUntracked = (binding: any) =>
   conditionOf(binding, 'Available')?.reason === 'NotAllWorkAreAvailabilityTrackable';
 export const onlyDiffs = (binding: any) => conditionOf(binding, 'DiffReported') !== undefined;
+export const isWanted = (binding: any) => binding.spec.state !== 'Unscheduled';
+export const isPlaced = ({ metadata, spec }: any): boolean =>
+  spec.state === 'Bound' || metadata.annotations?.['kubernetes-fleet.io/previous-binding-state'] === 'Bound';
+export const isReplacement = ({ metadata }: any): boolean => metadata.labels['unmoor.dev/replacement'] !== undefined;
 /** Its resources have been sent to the member, so it may be serving whatever its conditions say. */
-export const isDelivered = (binding: any) => binding.spec.state !== 'Scheduled' && !onlyDiffs(binding);
+export const isDelivered = (binding: any) => isPlaced(binding) && !onlyDiffs(binding);
 
 export const policyTypeOf = ({ spec }: any): string => spec.policy?.placementType ?? 'PickAll';
 /** This world has one namespace, and one placement at most that carries it. */
@@ -40,6 +46,12 @@ export const isCarrier = (placement: any): boolean => placement?.spec.resourceSe
 
 export function matches({ matchLabels = {} }: any, { metadata: { labels = {} } }: any): boolean {
   return Object.entries(matchLabels).every(([key, value]) => labels[key] === value);
+}
+
+/** Whether the placement's required affinity admits the member. */
+export function suits({ spec }: any, member: any): boolean {
+  const required = spec.policy?.affinity?.clusterAffinity.requiredDuringSchedulingIgnoredDuringExecution;
+  return required?.clusterSelectorTerms.some(({ labelSelector }: any) => matches(labelSelector, member)) ?? true;
 }
 
 export const heartbeatMsOf = (member: any) => Date.parse(member.status.agentStatus[0].lastReceivedHeartbeat);
@@ -84,6 +96,11 @@ export function roundStartOf(history: History, by: Sending, kind: string, key: s
   return history.reads.findLast(
     (read) => read.order < by.order && read.actor === by.actor && read.kind === kind && read.key === key,
   );
+}
+
+/** Whether the API server had refused that hub a binding of the placement. */
+export function wasCreateRefused(history: History, key: string, by: Sending): boolean {
+  return history.refusals.some((each) => each.placement === key && each.actor === by.actor && each.order < by.order);
 }
 
 export function versionsOf(history: History, kind: string, uid: string): Write[] {

@@ -15,6 +15,8 @@ import {
   versionsOf,
   type Span,
 } from './facts.js';
+import { scenesOf } from './scene.js';
+import { hasSurplus } from './surge.js';
 
 /** A reservation, at the write that first put it in a ledger. */
 export interface Grant {
@@ -23,7 +25,9 @@ export interface Grant {
   readonly reservation: any;
   readonly write: Write;
   readonly by: Sending;
-  /** The eviction or drain, as it was created. */
+  /** It removes a replacement that is no longer needed, and no eviction holds it. */
+  readonly isRemoval: boolean;
+  /** The eviction or drain, or the replacement to be removed, as it was created. */
   readonly request: Write;
   /** What the hub may have looked at. */
   readonly span: Span;
@@ -49,9 +53,11 @@ export function grantsOf(history: History): { grants: Grant[]; strays: Write[] }
           grant.end ??= write;
       for (const reservation of object.spec.reservations ?? []) {
         if (before?.spec.reservations?.some((old: any) => idOf(old) === idOf(reservation))) continue;
-        const request = versionsOf(history, key ? 'ClusterEviction' : 'ClusterDrain', reservation.holder.uid)[0]!;
+        const isRemoval = reservation.holder.uid === reservation.copy.uid;
+        const requestKind = !key ? 'ClusterDrain' : isRemoval ? kindsOf(key).binding : 'ClusterEviction';
+        const request = versionsOf(history, requestKind, reservation.holder.uid)[0]!;
         const span = { from: Math.max(request.version, start?.version ?? 0), to: by.version };
-        grants.push({ key, reservation, write, by, request, span });
+        grants.push({ key, reservation, write, by, isRemoval, request, span });
       }
     } else if (isBinding(kind) ? startsLeaving(write) : isCordoned(object) && !isCordoned(before)) {
       const candidates = grants.filter(
@@ -104,13 +110,15 @@ function changedSince(history: History, version: number, { span }: Grant, matter
   );
 }
 
+/** The placement may have had all its expected copies without the one that was granted. */
+function wasSurplus(history: History, { key, span, reservation, isRemoval }: Grant): boolean {
+  const scenes = [...scenesOf(history, key!, span, [Date.parse(reservation.at)])];
+  return isRemoval || scenes.some((scene) => scene.placement && hasSurplus(scene));
+}
+
 /** A serving copy was evicted, and since then no member has changed and its domain has gained nothing. */
-function isStillOwed(
-  history: History,
-  { effect, span, key, reservation }: Grant,
-  now: Grant,
-  topologyKey: string,
-): boolean {
+function isStillOwed(history: History, grant: Grant, now: Grant, topologyKey: string): boolean {
+  const { effect, span, key, reservation } = grant;
   const members = history.writesOf('MemberCluster');
   const stateOf = (slot: string) => members.findLast((write) => write.key === slot && write.version <= span.from);
   const domainOf = (slot: string) => stateOf(slot)?.object.metadata.labels?.[topologyKey];
@@ -123,6 +131,7 @@ function isStillOwed(
     (write) => write.key === reservation.slot && write.before && !write.by && isNews(write),
   );
   if (wasTouched || !serves(effect!.before) || effect!.before.spec.state !== 'Bound') return false;
+  if (wasSurplus(history, grant)) return false;
   return !changedSince(history, span.from, now, (write) => {
     const { kind, object, gone } = write;
     return isBinding(kind)

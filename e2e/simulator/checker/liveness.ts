@@ -17,42 +17,92 @@ import {
 } from './facts.js';
 import type { Grant } from './grants.js';
 import { NEWCOMER } from './observer.js';
+import { checkNoLeaks } from './replacements.js';
 import { cordonObjection } from './safety.js';
 import { expectedOf, healthOf, isEnforced, memberOf, scenesOf, type Scene } from './scene.js';
+import {
+  certainSpareOf,
+  isExtra,
+  isMove,
+  payersOf,
+  pickObjection,
+  REPLACEMENT_WAIT_MS,
+  surgeObjection,
+  wantsReplacement,
+  withCopyOn,
+} from './surge.js';
 
 const NONE = new Set<string>();
 const BURST_MS = 5000;
 const MAX_BURST = 200;
 
-/** `emptied` are the clusters that a copy was ever granted from. Every gate is open by now. */
-function mayWait(scene: Scene, eviction: any, emptied: string[]): boolean {
-  const { spec, status } = eviction;
+const LASTING_CODES = ['NamespaceInUse', 'BudgetExhausted', 'TopologyUnknown', 'ZoneDisrupted', 'PartitionDisrupted'];
+
+function mayWait(history: History, scene: Scene, eviction: any, emptied: string[]): boolean {
+  const { metadata, spec, status } = eviction;
   const here = scene.bindings.filter((binding) => slotOf(binding) === spec.clusterName);
   const [target] = here;
-  if (!scene.placement || here.length !== 1 || spec.force) return false;
-  if (status.code === 'NamespaceInUse') return isCarrier(scene.placement) && scene.namespace.wasInUse(spec.clusterName);
-  if (status.code === 'NoSpareCluster') return rollCall(scene, { spec: {} }, target, NONE).up.length === 1;
+  if (!scene.placement || here.length !== 1) return false;
+  const record = history.get('DisruptionLedger', scene.placement.metadata.uid)?.spec.replacement;
+  const isHolder = record?.holder.uid === metadata.uid;
+  const isWanting = wantsReplacement(scene, spec) && !surgeObjection(scene);
+  const spare = isWanting ? certainSpareOf(scene, spec, target) : undefined;
+  if (status.code === 'CannotReplace') return isMove(spec) && isWanting && spare === undefined;
+  if (status.code === 'ReplacementStarting') {
+    if (isHolder)
+      return !payersOf(scene, target, NONE).includes(record.clusterName) || isAdrift(scene, record.clusterName);
+    return isWanting && (record !== undefined || mayAwaitTurn(history, scene, spec, target));
+  }
+  if (spec.force) return false;
+
+  const borrowed = (binding: any) => !isHolder && binding !== target && binding.metadata.name === record?.bindingName;
+  const gone = new Set<string>(scene.bindings.filter(borrowed).map((binding) => binding.metadata.uid));
+  const fitting = scene.members
+    .map((member) => member.metadata.name)
+    .filter((name) => !pickObjection(scene, spec, name));
+  const supposed = isWanting && !isExtra(scene, target) ? fitting.map((name) => withCopyOn(scene, name)) : [];
+  // Where a replacement could start, the eviction must be refused even with it.
+  const scenes = spare && supposed.length > 0 ? supposed : [scene, ...supposed];
+  return scenes.some((each) => mayRefuse(each, target, status.code, emptied, gone));
+}
+
+/** The copy there may lack its namespace. */
+const isAdrift = ({ placement, namespace }: Scene, cluster: string): boolean =>
+  placement.metadata.namespace !== undefined && !namespace.wasAlwaysThere(cluster);
+
+/** Whether the placement, or a cluster that would take the replacement, is in no state for one to start. */
+function mayAwaitTurn(history: History, scene: Scene, spec: any, target: any): boolean {
+  const expected = expectedOf(scene.placement)!;
+  const outages = history.get('DisruptionLedger', 'member-clusters')?.spec.outages ?? [];
+  if (isExtra(scene, target)) {
+    const payers = payersOf(scene, target, NONE);
+    return payers.length < expected || (spec.toClusterName !== undefined && !payers.includes(spec.toClusterName));
+  }
+  return outages.some(({ cluster }: any) => !pickObjection(scene, spec, cluster));
+}
+
+/** `emptied` are the clusters that a copy was ever granted from. Every gate is open by now. */
+function mayRefuse(scene: Scene, target: any, code: string, emptied: string[], gone: ReadonlySet<string>): boolean {
+  const own = slotOf(target);
+  if (code === 'NamespaceInUse') return isCarrier(scene.placement) && scene.namespace.wasInUse(own);
+  if (code === 'NoSpareCluster') return rollCall(scene, { spec: {} }, target, gone).up.length === 1;
 
   return scene.budgets.filter(isEnforced).some((budget) => {
-    if (status.code === 'BudgetExhausted') return countRefuses(scene, budget, target, NONE) !== undefined;
-    const { up, down } = rollCall(scene, budget, target, NONE);
+    if (code === 'BudgetExhausted') return countRefuses(scene, budget, target, gone) !== undefined;
+    const { up, down } = rollCall(scene, budget, target, gone);
     const expected = expectedOf(scene.placement);
     const short = up.length < (expected ?? 0);
     return (['zones', 'partitions'] as const).some((rule) => {
-      if (!budget.spec[rule] || countsFor(scene, budget, target, NONE).length === 0) return false;
+      if (!budget.spec[rule] || countsFor(scene, budget, target, gone).length === 0) return false;
       const domainOf = (slot: string) => memberOf(scene, slot)?.metadata.labels?.[budget.spec[rule].topologyKey];
-      const isOwn = (slot: string) => (domainOf(slot) ?? domainOf(spec.clusterName)) === domainOf(spec.clusterName);
+      const isOwn = (slot: string) => (domainOf(slot) ?? domainOf(own)) === domainOf(own);
       const lost = emptied.filter((slot) => !up.includes(slot) && memberOf(scene, slot));
-      if (status.code === 'TopologyUnknown') return ![...up, ...down, ...emptied].every(domainOf);
+      if (code === 'TopologyUnknown') return ![...up, ...down, ...emptied].every(domainOf);
       if (rule === 'zones')
         return (
-          status.code === 'ZoneDisrupted' &&
-          (short || down.length > 0 || up.every(isOwn) || (!expected && lost.length > 0))
+          code === 'ZoneDisrupted' && (short || down.length > 0 || up.every(isOwn) || (!expected && lost.length > 0))
         );
-      return (
-        status.code === 'PartitionDisrupted' &&
-        (short || [...down, ...lost].some(isOwn) || up.filter(isOwn).length <= 1)
-      );
+      return code === 'PartitionDisrupted' && (short || [...down, ...lost].some(isOwn) || up.filter(isOwn).length <= 1);
     });
   });
 }
@@ -69,7 +119,13 @@ function lacksCopy(history: History, cluster: string): boolean {
     .some(({ metadata }) => !served.includes(keyOf(metadata)));
 }
 
-export function checkRest(history: History, grants: readonly Grant[], nowMs: number, report: Report): void {
+export function checkRest(
+  history: History,
+  grants: readonly Grant[],
+  nowMs: number,
+  report: Report,
+  count: (what: string) => void,
+): void {
   const fault = (text: string) => report(6, `in the end, ${text}`);
   for (const { metadata, spec } of history.all('DisruptionLedger')) {
     if (spec.reservations) fault(`ledger ${metadata.name} still holds a reservation`);
@@ -80,13 +136,21 @@ export function checkRest(history: History, grants: readonly Grant[], nowMs: num
       fault(`ledger ${metadata.name} has outlived its placement`);
   }
 
+  const emptiedOf = (key: string) =>
+    grants.filter((grant) => grant.key === key).map(({ reservation }) => reservation.slot);
+  const mayStay = (scene: Scene, binding: any) =>
+    LASTING_CODES.some((code) => mayRefuse(scene, binding, code, emptiedOf(ownerOf(binding)), NONE));
+  checkNoLeaks(history, nowMs, mayStay, report, count);
+
   for (const eviction of history.all('ClusterEviction').filter((each) => !isFinal(each))) {
     const { metadata, spec, status } = eviction;
     const key = subjectOf(eviction);
     const [scene] = scenesOf(history, key, { from: history.version, to: history.version }, [nowMs]);
-    const emptied = grants.filter((grant) => grant.key === key).map(({ reservation }) => reservation.slot);
-    const inTime = Date.parse(metadata.creationTimestamp) + spec.waitSeconds * 1000 > nowMs;
-    if (status?.phase !== 'Waiting' || !inTime || !mayWait(scene!, eviction, emptied))
+    const graceMs = status?.replacement || status?.code === 'ReplacementStarting' ? REPLACEMENT_WAIT_MS : 0;
+    const inTime = spec.waitSeconds
+      ? Date.parse(metadata.creationTimestamp) + spec.waitSeconds * 1000 > nowMs
+      : Date.parse(status?.replacement?.since ?? metadata.creationTimestamp) + graceMs > nowMs;
+    if (status?.phase !== 'Waiting' || !inTime || !mayWait(history, scene!, eviction, emptiedOf(key)))
       fault(`eviction ${metadata.name} is ${status ? `${status.phase} ${status.code}` : 'undecided'} for no reason`);
   }
 
@@ -138,7 +202,7 @@ export function checkOrder(history: History, grant: Grant, earlier: readonly Gra
   const hadGrant = (uid: string) => earlier.some((other) => other.reservation.holder.uid === uid);
   const isPlain = ({ metadata, spec }: any) =>
     !spec.force && !spec.dryRun && !metadata.ownerReferences && !hadGrant(metadata.uid);
-  if (!isPlain(request.object)) return;
+  if (!isPlain(request.object) || write.object.spec.replacement) return;
   const rankOf = ({ metadata }: any) => `${metadata.creationTimestamp} ${metadata.name}`;
 
   for (const { object: older, before, version } of history.writesOf('ClusterEviction')) {
@@ -157,6 +221,7 @@ export function checkOrder(history: History, grant: Grant, earlier: readonly Gra
     const taken = new Set<string>(earlier.map((other) => other.reservation.copy.uid));
     const wasAlike = (scene: Scene) =>
       scene.placement !== undefined &&
+      ![older, request.object].some(({ spec }) => wantsReplacement(scene, spec)) &&
       !scene.budgets.some(({ spec }) => spec.zones ?? spec.partitions ?? spec.healthGate) &&
       [older.spec.clusterName, reservation.slot].every((slot) => {
         const here = scene.bindings.filter((binding) => slotOf(binding) === slot);

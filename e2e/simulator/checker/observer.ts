@@ -4,6 +4,8 @@ import type { History, Sending } from '../history.js';
 import { conditionOf, heartbeatMsOf, isAvailable, isHeartbeat, versionsOf } from './facts.js';
 
 export interface Observer {
+  /** It knows all that the process could know, so a grant is judged by it, and never a refusal. */
+  readonly isKeen?: boolean;
   /** Since when the binding has been available, or not available, as it is now. Infinity if that is not known. */
   sinceMs(binding: any): number;
   /** Since when the member's heartbeat has stayed the same while others reported. Infinity if it has not. */
@@ -18,6 +20,25 @@ function reportedSinceMs(binding: any): number {
 /** A process that has only just started, and has nothing but the objects' own timestamps. */
 export const NEWCOMER: Observer = { sinceMs: reportedSinceMs, unheardSinceMs: () => Infinity };
 
+/**
+ * The sender of a request, had it only just started. If its watch has shown it an outdated state of a binding, it may
+ * also have restarted that binding's clock.
+ */
+export function waryObserver(history: History, by: Sending): Observer {
+  const events = history.outdatedEvents.filter(({ actor, order }) => actor === by.actor && order < by.order);
+  const restartsOf = (now: any) =>
+    events.filter(
+      ({ binding }) =>
+        binding.metadata.uid === now.metadata.uid &&
+        binding.metadata.generation === now.metadata.generation &&
+        isAvailable(binding) !== isAvailable(now),
+    );
+  return {
+    ...NEWCOMER,
+    sinceMs: (binding) => Math.max(reportedSinceMs(binding), ...restartsOf(binding).map(({ clockMs }) => clockMs)),
+  };
+}
+
 /** The sender of a request, had it seen every write at once ever since it started. Times are on its own clock. */
 export function keenObserver(history: History, by: Sending): Observer {
   const startedMs = history.starts.get(by.actor)!;
@@ -31,6 +52,7 @@ export function keenObserver(history: History, by: Sending): Observer {
   };
 
   return {
+    isKeen: true,
     sinceMs(binding) {
       const { uid, generation, resourceVersion } = binding.metadata;
       const life = versionsOf(history, binding.kind, uid).filter(({ version }) => version <= Number(resourceVersion));

@@ -14,11 +14,13 @@ import {
   slotOf,
   statesOf,
   versionsOf,
+  wasCreateRefused,
   type Span,
 } from './facts.js';
 import { backgroundOf, type Grant } from './grants.js';
 import { keenObserver } from './observer.js';
-import { healthOf, scenesOf, type Hosts } from './scene.js';
+import { firstObjection, healthOf, scenesOf, type Hosts, type Scene } from './scene.js';
+import { earlyDeleteObjection, hasSurplus } from './surge.js';
 
 export function checkDelete(history: History, grant: Grant, earlier: readonly Grant[], report: Report): void {
   const { key, reservation, request, span, effect } = grant;
@@ -33,17 +35,27 @@ export function checkDelete(history: History, grant: Grant, earlier: readonly Gr
   if (Date.parse(reservation.at) >= waitsUntilMs) report(1, `${deed}, after its wait was over`);
   if (drain && isPastTimeout(history, drainUid, grant)) report(1, `${deed}, after its drain's timeout`);
 
-  const objectionIn = (within: Span) => {
-    let first: string | undefined;
-    for (const scene of scenesOf(history, key!, within, [Date.parse(reservation.at)], grant.by)) {
-      const why =
-        objection(scene, reservation.copy.uid, spec.force === true, background) ??
-        (drain && drainObjection(scene, drain.spec, reservation.copy.uid, background.doomed));
-      if (!why) return undefined;
-      first ??= why;
-    }
-    return first;
+  const { uid } = reservation.copy;
+  const { replacement, reservations } = grant.write.object.spec;
+  const record = replacement?.holder.uid === metadata.uid ? replacement : undefined;
+  const ahead = new Set<string>(
+    reservations.slice(0, reservations.indexOf(reservation)).map(({ copy }: any) => copy.uid),
+  );
+  const wasRefused = wasCreateRefused(history, key!, grant.by);
+  const objectionTo = (scene: Scene): string | undefined => {
+    const target = scene.bindings.find((binding) => binding.metadata.uid === uid);
+    // Another eviction's replacement may be removed again, so while it is a surplus it pays for nothing else.
+    const borrowed = scene.bindings.find((each) => each.metadata.name === replacement?.bindingName && each !== target);
+    const isUnpaid = borrowed && !record && scene.placement && hasSurplus(scene, ahead);
+    const counted = isUnpaid ? { ...scene, bindings: scene.bindings.filter((each) => each !== borrowed) } : scene;
+    return (
+      objection(counted, uid, spec.force === true, background) ??
+      earlyDeleteObjection(scene, spec, target, { record, doomed: background.doomed, wasRefused }) ??
+      (drain && drainObjection(scene, drain.spec, uid, background.doomed))
+    );
   };
+  const objectionIn = (within: Span) =>
+    firstObjection(scenesOf(history, key!, within, [Date.parse(reservation.at)], grant.by), objectionTo);
 
   const why = objectionIn(span);
   if (!why) return;

@@ -5,6 +5,9 @@ import {
   isAvailable,
   isCarrier,
   isUntracked,
+  isWanted,
+  isPlaced,
+  roundStartOf,
   slotOf,
   isLeaving,
   kindsOf,
@@ -34,6 +37,8 @@ export interface Scene {
 /** What other placements' bindings showed of the namespace on a cluster, at some moment of the span. */
 interface NamespaceFacts {
   wasThere(slot: string): boolean;
+  /** Its carrier was available there throughout, and no hub had set out to remove it. */
+  wasAlwaysThere(slot: string): boolean;
   wasInUse(slot: string): boolean;
   wasUnused(slot: string): boolean;
 }
@@ -43,13 +48,23 @@ function namespaceFactsOf(history: History, span: Span): NamespaceFacts {
   const carriers = history
     .writesOf('ClusterResourcePlacement')
     .flatMap(({ key, object }) => (isCarrier(object) ? key : []));
-  const isUsed = (bindings: any[]) => bindings.some((binding) => !isLeaving(binding));
+  const isUsed = (bindings: any[]) =>
+    bindings.some((binding) => !isLeaving(binding) && (isPlaced(binding) || isWanted(binding)));
   return {
     wasThere: (slot) =>
       on(slot, 'ResourceBinding').flat().some(isAvailable) ||
       on(slot, 'ClusterResourceBinding')
         .flat()
         .some((binding) => carriers.includes(ownerOf(binding)) && isAvailable(binding)),
+    wasAlwaysThere: (slot) =>
+      !history.writes.some(({ kind, key, version, object, before }) =>
+        kind === 'DisruptionLedger'
+          ? version <= span.to && carriers.includes(object.spec.placement) && object.spec.reservations
+          : version <= span.to && kind === 'ClusterResourcePlacement' && carriers.includes(key) && before,
+      ) &&
+      on(slot, 'ClusterResourceBinding').every((bindings) =>
+        bindings.some((each) => carriers.includes(ownerOf(each)) && isAvailable(each) && isWanted(each)),
+      ),
     wasInUse: (slot) => on(slot, 'ResourceBinding').some(isUsed),
     wasUnused: (slot) => !on(slot, 'ResourceBinding').every(isUsed),
   };
@@ -78,6 +93,20 @@ export function* scenesOf(
             for (const nowMs of timesMs)
               yield { placement, bindings, members, budgets, nowMs, embedded, observer, namespace };
       }
+}
+
+/** The objection to the first scene, if there is one to every scene. */
+export function firstObjection(
+  scenes: Iterable<Scene>,
+  objectionTo: (scene: Scene) => string | undefined,
+): string | undefined {
+  let first: string | undefined;
+  for (const scene of scenes) {
+    const why = objectionTo(scene);
+    if (!why) return undefined;
+    first ??= why;
+  }
+  return first;
 }
 
 function takingPart(budgets: any[], placement: any): any[] {
@@ -122,6 +151,13 @@ export function healthOf(scene: Hosts, slot: string): 'well' | 'leaving' | 'sile
 export function readyAfterMs({ placement }: Scene, budget: any, binding: any): number {
   const period = isUntracked(binding) ? placement.spec.strategy.rollingUpdate.unavailablePeriodSeconds : 0;
   return Math.max(budget.spec.minReadySeconds ?? 0, period) * 1000;
+}
+
+/** The lowest and highest that the sender's clock may have read, from the start of its round to the sending. */
+export function clockRangeOf(history: History, key: string, by: Sending): [number, number] {
+  const start = roundStartOf(history, by, kindsOf(key).placement, key) ?? by;
+  const skewsMs = [0, ...history.skews.filter(({ actor }) => actor === by.actor).map(({ skewMs }) => skewMs)];
+  return [start.atMs + Math.min(...skewsMs), by.atMs + Math.max(...skewsMs)];
 }
 
 /** The times in a range of a hub's clock at which a scene may read differently. */

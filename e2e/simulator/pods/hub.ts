@@ -1,16 +1,16 @@
 // The real guard and upkeep in a process that may die, on a network that delays and loses.
 import { ApiError } from '#api/errors';
 import { LEDGER, POD_BUDGET } from '#api/kind';
-import { PodGuard } from '#controllers/pods/guard';
-import type { Member } from '#controllers/pods/member';
-import { PodBudgetController } from '#controllers/pods/upkeep';
-import type { Runtime } from '#controllers/runtime';
-import { View } from '#controllers/view/view';
-import { MEMBER } from '#fleet/kinds';
-import type { PodFacts } from '#fleet/pods/pod';
+import { MEMBER } from '#kubefleet/kinds';
+import type { PodFacts } from '#pods/decision/pod';
+import type { MemberClient } from '#pods/members/member-client';
+import { podReconcilers } from '#pods/pod-budget-reconciler';
+import { PodGuard } from '#pods/pod-guard';
+import { Cache } from '#runtime/cache';
+import type { Runtime } from '#runtime/runtime';
 import type { Store } from '#store/port';
+import type { Timeline } from '#testing/timeline';
 import type { Dice } from '../dice.js';
-import type { Timeline } from '../timeline.js';
 import type { Seat } from './check.js';
 
 export interface Scene {
@@ -66,7 +66,7 @@ export function startHub({ dice, timeline, store, seats, away, strikes }: Scene)
     },
   } as Store;
 
-  const memberOf = (cluster: string): Member => {
+  const memberOf = (cluster: string): MemberClient => {
     const own = seats.filter((seat) => seat.cluster === cluster);
     const pods = () =>
       own.flatMap(({ pod, shard }): PodFacts[] =>
@@ -84,8 +84,8 @@ export function startHub({ dice, timeline, store, seats, away, strikes }: Scene)
   };
   const members = new Map(seats.map(({ cluster }) => [cluster, memberOf(cluster)]));
 
-  const view = new View({ store: link, runtime, listUpTo: dice.pick(0, 25) }, [MEMBER, LEDGER, POD_BUDGET], signal);
-  const context = { store: link, runtime, view, signal };
+  const cache = new Cache({ store: link, runtime, listUpTo: dice.pick(0, 25) }, [MEMBER, LEDGER, POD_BUDGET], signal);
+  const context = { store: link, runtime, cache, signal };
   const noGate = () => Promise.reject(new Error('no budget here has a health gate'));
   const guard = new PodGuard(
     context,
@@ -93,7 +93,7 @@ export function startHub({ dice, timeline, store, seats, away, strikes }: Scene)
     noGate,
     quiet,
   );
-  new PodBudgetController(context, guard);
-  void view.run();
+  for (const reconciler of podReconcilers(context, guard)) reconciler.start();
+  void cache.run();
   return { guard, signal, kill: () => stopping.abort() };
 }

@@ -1,12 +1,12 @@
 // Drains of every pod at once, through two hubs, on members that delete by name and as late as Kubernetes may.
 import { LEDGER, POD_BUDGET } from '#api/kind';
-import { MEMBER } from '#fleet/kinds';
+import { MEMBER } from '#kubefleet/kinds';
 import { memoryStore } from '#store/local/memory';
 import { listAll, type Store } from '#store/port';
+import { member, ZONE } from '#testing/objects';
+import { START_MS, Timeline } from '#testing/timeline';
 import { podBudget } from '../../pods/member.js';
-import { member, ZONE } from '../../support/objects.js';
 import { Dice } from '../dice.js';
-import { START_MS, Timeline } from '../timeline.js';
 import { breachOf, type Rule, type Seat } from './check.js';
 import { startHub } from './hub.js';
 

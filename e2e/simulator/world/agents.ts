@@ -1,5 +1,5 @@
-import { MEMBER } from '#fleet/kinds';
-import { agentStatus } from '../../support/objects.js';
+import { MEMBER } from '#kubefleet/kinds';
+import { agentStatus } from '#testing/objects';
 import type { Stage } from '../stage.js';
 
 /** Plays the member agents' heartbeats. Each agent reports once a period, at a moment of its own. */

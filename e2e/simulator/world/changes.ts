@@ -1,11 +1,23 @@
 // What people and machines do to the fleet while unmoor works.
 import { BUDGET, DRAIN, EVICTION, MEMBER_BUDGET, NAMESPACED_BUDGET } from '#api/kind';
-import { KUBEFLEET_BUDGET, PREVIOUS_STATE_ANNOTATION } from '#fleet/kinds';
-import { budget } from '../../support/objects.js';
+import { KUBEFLEET_BUDGET, PREVIOUS_STATE_ANNOTATION } from '#kubefleet/kinds';
+import { budget } from '#testing/objects';
 import { keyOf } from '../history.js';
 import type { Stage } from '../stage.js';
 import { isCordoned, placementOf, type SimulatedFleet } from './fleet.js';
-import { bindingConditions, budgetOf, drainOf, evictionOf, memberBudgetOf, TOLERATIONS } from './manifests.js';
+import {
+  askingForReplacement,
+  bindingConditions,
+  budgetOf,
+  drainOf,
+  evictionOf,
+  memberBudgetOf,
+  TOLERATIONS,
+  withReplaceFirst,
+} from './manifests.js';
+
+/** Long enough for a drain to see a replacement fail, and to try another cluster. */
+export const LONG_TIMEOUT_SECONDS = 3600;
 
 const HOLD = { metadata: { finalizers: ['example.com/hold'] } };
 
@@ -29,6 +41,11 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
     await fleet.delete(object);
     if (object.metadata.finalizers) await fleet.patch(object, { metadata: { finalizers: null } });
   };
+  const drain = (more?: object) => {
+    const timeout = fleet.stuckOn.size > 0 && { timeoutSeconds: LONG_TIMEOUT_SECONDS };
+    const replacing = fleet.replacements && dice.chance(0.7) && { replaceFirst: true, ...timeout };
+    return fleet.apply(drainOf(dice, `d${++serial}`, fleet.clusters, { ...replacing, ...more }));
+  };
 
   return {
     evict: (aimedAt?: any) => {
@@ -40,13 +57,21 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
         .map((letter) => `e-${letter}`)
         .find((each) => !history.get(EVICTION.kind, each) && dice.chance(0.8));
       if (!name) return undefined;
-      return fleet.apply(evictionOf(dice, name, key, binding?.spec.targetCluster ?? dice.any(fleet.clusters)));
+      const eviction = evictionOf(dice, name, key, binding?.spec.targetCluster ?? dice.any(fleet.clusters));
+      if (!fleet.replacements) return fleet.apply(eviction);
+      const taken = fleet.bindings(key).map(({ spec }) => spec.targetCluster);
+      const destinations = fleet.clusters.filter((each) => !taken.includes(each) || dice.chance(0.15));
+      return fleet.apply(askingForReplacement(dice, eviction, destinations));
     },
     cancel: to(
       () => history.all(EVICTION.kind),
       (eviction) => fleet.delete(eviction),
     ),
-    drain: () => fleet.apply(drainOf(dice, `d${++serial}`, fleet.clusters)),
+    drain: () => drain(),
+    drainMember: to(
+      () => fleet.members(),
+      ({ metadata }) => drain({ clusterNames: [metadata.name] }),
+    ),
     stopDrain: to(
       () => history.all(DRAIN.kind),
       (drain) =>
@@ -64,6 +89,9 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
     deleteBinding: to(bindings, (binding) => fleet.delete(binding)),
     replaceBinding: to(bindings, async (binding) => {
       await (dice.chance(0.7) ? remove(binding) : fleet.delete(binding));
+      // KubeFleet delivers no binding to a cluster that has another.
+      const rest = staying(fleet.bindings(placementOf(binding)));
+      if (rest.some(({ spec }) => spec.targetCluster === binding.spec.targetCluster)) return;
       const conditions = bindingConditions(fleet.wellState(placementOf(binding)), 1, timeline.nowMs);
       await fleet.apply(fleet.copyOn(placementOf(binding), binding.spec.targetCluster, 'Bound', conditions));
     }),
@@ -73,12 +101,14 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
         const step = dice.pick(-1, 1);
         const numberOfClusters = (placement.spec.policy.numberOfClusters as number) + step;
         await fleet.patch(placement, { spec: { policy: { numberOfClusters } } });
+        if (fleet.scheduler) return;
         const surplus = step < 0 && dice.any(staying(fleet.bindings(keyOf(placement.metadata))));
         if (surplus?.spec?.state !== 'Bound') return;
         const metadata = { annotations: { [PREVIOUS_STATE_ANNOTATION]: 'Bound' } };
         await fleet.report(await fleet.patch(surplus, { metadata, spec: { state: 'Unscheduled' } }));
       },
     ),
+    restartScheduler: () => Promise.resolve(fleet.scheduler?.wakeForAll()),
     replacePlacement: to(
       () => staying(fleet.placements()),
       async (placement) => {
@@ -108,7 +138,15 @@ export function changesTo(stage: Stage, fleet: SimulatedFleet) {
 
     createBudget: to(
       () => fleet.placements(),
-      ({ metadata, spec }) => fleet.apply(budgetOf(dice, `b${++serial}`, keyOf(metadata), spec.policy)),
+      ({ metadata, spec }) => {
+        const drawn = budgetOf(dice, `b${++serial}`, keyOf(metadata), spec.policy);
+        return fleet.apply(fleet.replacements ? withReplaceFirst(dice, drawn, spec.policy) : drawn);
+      },
+    ),
+    forbidExtraCopy: to(
+      () => fleet.placements(),
+      ({ metadata: { name: placementName, namespace: placementNamespace } }) =>
+        fleet.apply(budget(`b${++serial}`, { placementName, placementNamespace, replaceFirst: false })),
     ),
     leaveRoomForOne: to(bindings, (binding) => {
       const key = placementOf(binding);

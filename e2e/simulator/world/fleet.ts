@@ -6,15 +6,25 @@ import {
   PLACEMENT,
   PLACEMENT_LABEL,
   WORK,
-} from '#fleet/kinds';
-import { CORDON } from '#fleet/taints';
-import { WORK_BINDING_LABEL } from '#fleet/work';
-import * as build from '../../support/objects.js';
+} from '#kubefleet/kinds';
+import { CORDON } from '#kubefleet/taints';
+import { WORK_BINDING_LABEL } from '#kubefleet/work';
+import * as build from '#testing/objects';
+import { START_MS } from '#testing/timeline';
 import { keyOf } from '../history.js';
 import { KINDS, type Stage } from '../stage.js';
-import { START_MS } from '../timeline.js';
 import { MemberAgents } from './agents.js';
-import { bindingConditions, bindingOf, policyOf, TOLERATIONS, type CopyState } from './manifests.js';
+import {
+  bindingConditions,
+  bindingOf,
+  policyOf,
+  policySnapshotOf,
+  POOL,
+  roomyPolicyOf,
+  TOLERATIONS,
+  type CopyState,
+} from './manifests.js';
+import { scheduledStatus, TrimmingScheduler } from './scheduler.js';
 
 /** The namespace of every namespaced placement, and the name of the placement that may carry it. */
 const SHOP = 'shop';
@@ -30,6 +40,10 @@ export class SimulatedFleet {
   readonly clusters: string[];
   readonly keys: string[];
   readonly agents: MemberAgents;
+  /** Only in seeds with replacements, since in the others no placement has a binding too many. */
+  readonly scheduler?: TrimmingScheduler;
+  /** The clusters on which a replacement stays in this state until the world heals. */
+  readonly stuckOn = new Map<string, 'Scheduled' | 'unready'>();
   /** The placements whose resources KubeFleet cannot track. */
   private readonly untracked: string[];
   private readonly finalizers: string[] | undefined;
@@ -43,19 +57,24 @@ export class SimulatedFleet {
   constructor(
     private readonly stage: Stage,
     private readonly drains: boolean,
+    readonly replacements: boolean,
   ) {
     const { dice } = stage;
     this.clusters = build.clusterNames(dice.pick(3, 4, 4, 5, 6));
     this.keys = ['web', 'db']
       .slice(0, dice.pick(1, 1, 1, 2))
       .map((name) => (dice.chance(0.3) ? `${SHOP}/${name}` : name));
-    if (this.keys.some((key) => key.includes('/')) && dice.chance(0.4)) this.keys.push(SHOP);
+    if (this.keys.some((key) => key.includes('/')) && dice.chance(replacements ? 0.8 : 0.4)) this.keys.push(SHOP);
     this.untracked = this.keys.filter(() => dice.chance(0.08));
     this.agents = new MemberAgents(stage);
     this.finalizers = dice.chance(0.5) ? [build.CLEANUP] : undefined;
-    this.replaces = dice.chance(0.75);
+    this.replaces = replacements || dice.chance(0.75);
     this.paceMs = dice.pick(30, 1000, 20_000);
     this.zones = dice.between(2, 3);
+    if (!replacements) return;
+    this.scheduler = new TrimmingScheduler(stage, this, dice.pick(30, 1000, 20_000));
+    for (const cluster of dice.some(this.clusters, dice.chance(0.25) ? dice.pick(2, 4, 6) : 0))
+      this.stuckOn.set(cluster, dice.pick('Scheduled', 'unready', 'unready'));
   }
 
   async create(): Promise<void> {
@@ -80,6 +99,7 @@ export class SimulatedFleet {
     });
     await this.apply(...members, ...this.keys.flatMap((key) => this.placementWithCopies(key)));
     if (this.drains) await this.apply(...this.bindings().map(workOf));
+    this.scheduler?.start();
     this.stage.listeners.add(({ kind }) => {
       if (!this.cancelChore && /Binding|Member|Placement$|Work/.test(kind)) this.tend();
     });
@@ -87,15 +107,22 @@ export class SimulatedFleet {
 
   labelsOf(cluster: string): object {
     const index = this.clusters.indexOf(cluster);
-    return { [build.ZONE]: `z${index % this.zones}`, [build.SHARD]: `s${index < this.clusters.length / 2 ? 0 : 1}` };
+    const pool = this.replacements && index < this.clusters.length - 1 && POOL;
+    return {
+      ...pool,
+      [build.ZONE]: `z${index % this.zones}`,
+      [build.SHARD]: `s${index < this.clusters.length / 2 ? 0 : 1}`,
+    };
   }
 
   placementWithCopies(key: string): any[] {
     const { dice } = this.stage;
     const isSingle = this.stage.focus.singleCopies ?? dice.chance(this.drains ? 0.3 : 0.1);
-    const policy = policyOf(dice, this.clusters, isSingle);
-    if (this.drains && policy?.numberOfClusters && dice.chance(0.15)) policy.tolerations = TOLERATIONS;
-    const clusters = policy?.clusterNames ?? dice.some(this.clusters, policy?.numberOfClusters ?? Infinity);
+    const policy = (this.replacements && dice.chance(0.85) ? roomyPolicyOf : policyOf)(dice, this.clusters, isSingle);
+    if (this.drains && policy?.numberOfClusters && (this.stage.focus.pinned ?? dice.chance(0.15)))
+      policy.tolerations = TOLERATIONS;
+    const suitable = policy?.affinity ? this.clusters.slice(0, -1) : this.clusters;
+    const clusters = policy?.clusterNames ?? dice.some(suitable, policy?.numberOfClusters ?? Infinity);
     const isBadUpdate = dice.chance(0.08);
     const copies = clusters.map((cluster: string) => {
       const isWell = dice.chance(isBadUpdate ? 0.2 : 0.9);
@@ -104,12 +131,17 @@ export class SimulatedFleet {
         : dice.pick<CopyState>('unapplied', 'unready', 'unready', 'starting', 'onlyDiff');
       // A copy has failed after ten minutes, which some reach only during the run.
       const ageMs = isWell ? 60_000 : dice.pick(60_000, 595_000, 700_000, 700_000);
-      return this.copyOn(key, cluster, 'Bound', bindingConditions(state, 1, START_MS - ageMs));
+      return this.copyOn(key, cluster, 'Bound', bindingConditions(state, 1, START_MS - ageMs), policy);
     });
     const { resourceSelectors } = key === SHOP ? build.carrier(key, SHOP).spec : { resourceSelectors: undefined };
-    const strategy = this.untracked.includes(key) ? { rollingUpdate: { unavailablePeriodSeconds: 5 } } : undefined;
+    const rollingUpdate = {
+      ...(this.untracked.includes(key) && { unavailablePeriodSeconds: 5 }),
+      ...(this.replacements && dice.chance(0.06) && { maxSurge: 0 }),
+    };
+    const strategy = Object.keys(rollingUpdate).length > 0 ? { rollingUpdate } : undefined;
     const placement = build.placement(key, policy, { tier: dice.pick('gold', 'gold', 'tin') });
-    return [{ ...placement, spec: { policy, resourceSelectors, strategy } }, ...copies];
+    const scheduled = this.replacements && policy?.numberOfClusters && { status: scheduledStatus(placement) };
+    return [{ ...placement, spec: { policy, resourceSelectors, strategy }, ...scheduled }, ...copies];
   }
 
   /** What the placement's copies report when all is well. */
@@ -118,8 +150,15 @@ export class SimulatedFleet {
   }
 
   /** It takes the name of the binding that was there before, if that is free. */
-  copyOn(key: string, cluster: string, state: string, conditions: any[]): any {
+  copyOn(
+    key: string,
+    cluster: string,
+    state: string,
+    conditions: any[],
+    policy = this.placement(key)?.spec.policy,
+  ): any {
     const copy = bindingOf(key, cluster, { state, conditions, finalizers: this.finalizers });
+    if (this.replacements) copy.spec.schedulingPolicySnapshotName = policySnapshotOf(policy);
     if (this.stage.history.get(copy.kind, keyOf(copy.metadata)))
       copy.metadata.name = `${copy.metadata.name}-${++this.serial}`;
     return copy;
@@ -155,6 +194,10 @@ export class SimulatedFleet {
     return this.stage.history.all(PLACEMENT.kind, NAMESPACED_PLACEMENT.kind);
   }
 
+  placement(key: string): any {
+    return this.placements().find(({ metadata }) => keyOf(metadata) === key);
+  }
+
   bindings(key?: string): any[] {
     const all = this.stage.history.all(BINDING.kind, NAMESPACED_BINDING.kind);
     return key === undefined ? all : all.filter((binding) => placementOf(binding) === key);
@@ -175,19 +218,30 @@ export class SimulatedFleet {
     const { dice, healed } = this.stage;
     const upkeep = this.bindings().flatMap((binding): Chore | never[] => {
       const { metadata, spec, status } = binding;
+      // Nothing delivers a binding that was created after its placement had gone, or removes its finalizer.
+      if (spec.clusterDecision && !this.placement(placementOf(binding))) return [];
+      const stuck = spec.clusterDecision && !healed ? this.stuckOn.get(spec.targetCluster) : undefined;
       if (metadata.deletionTimestamp) return () => this.patch(binding, { metadata: { finalizers: null } });
+      if (spec.state !== 'Bound' && this.isRolloutStopped(placementOf(binding))) return [];
       if (spec.state === 'Unscheduled') return () => this.delete(binding);
-      if (spec.state === 'Scheduled') return () => this.patch(binding, { spec: { state: 'Bound' } });
+      if (spec.state === 'Scheduled')
+        return stuck === 'Scheduled' ? [] : () => this.patch(binding, { spec: { state: 'Bound' } });
       if (!this.agents.isRunning(spec.targetCluster)) return [];
-      const last = status.conditions.at(-1);
+      const last = status?.conditions.at(-1);
       if (last?.observedGeneration !== metadata.generation)
-        return () => this.report(binding, !healed && dice.chance(0.4) ? 'starting' : undefined);
+        return () => this.report(binding, stuck ? 'unready' : !healed && dice.chance(0.4) ? 'starting' : undefined);
       if (healed && last.type === 'DiffReported') return () => this.rollOut(binding);
       const due = last.reason === 'ApplyInProgress' || (healed && last.status !== 'True');
       return due ? () => this.report(binding) : [];
     });
     const vacancies = this.replaces ? this.placements().flatMap((placement) => this.vacancies(placement)) : [];
     return [...upkeep, ...vacancies, ...(this.drains ? this.workChores() : [])];
+  }
+
+  /** KubeFleet neither delivers nor deletes any binding of a placement that has two on one cluster. */
+  private isRolloutStopped(key: string): boolean {
+    const live = this.bindings(key).filter(({ metadata }) => !metadata.deletionTimestamp);
+    return new Set(live.map(({ spec }) => spec.targetCluster)).size < live.length;
   }
 
   /** A Work is deleted after its binding, and stays until its member's agent has cleaned up. The binding does not wait. */
@@ -221,6 +275,7 @@ export class SimulatedFleet {
         (member) =>
           policy?.clusterNames?.includes(member.metadata.name) ?? (policy?.tolerations || !isCordoned(member)),
       )
+      .filter((member) => !policy?.affinity || member.metadata.labels?.pool === POOL.pool)
       .filter(({ metadata: { name, deletionTimestamp } }) => !deletionTimestamp && !taken.includes(name))
       .map((member) => () => this.apply(this.copyOn(key, member.metadata.name, 'Scheduled', [])));
   }

@@ -1,6 +1,8 @@
 // The objects that a seed starts with or adds. Each is small, so that requests collide.
-import { CORDON } from '#fleet/taints';
-import * as build from '../../support/objects.js';
+import { asJson } from '#api/object';
+import { KUBEFLEET_BUDGET } from '#kubefleet/kinds';
+import { CORDON } from '#kubefleet/taints';
+import * as build from '#testing/objects';
 import type { Dice } from '../dice.js';
 
 const CONDITIONS = {
@@ -23,6 +25,12 @@ export function bindingConditions(state: CopyState, observedGeneration: number, 
 
 export const TOLERATIONS = [{ key: CORDON.key, operator: 'Exists' }];
 
+/** The one edit of a policy that makes a new snapshot here is to add tolerations. A resize keeps the snapshot. */
+export const policySnapshotOf = (policy: any): string => (policy?.tolerations ? 'policy-1' : 'policy-0');
+
+/** Every cluster but the last has this label, and some placements require it. */
+export const POOL = { pool: 'main' };
+
 /** Only the fields that unmoor reads, since copying objects is most of a run's work. */
 export function bindingOf(key: string, cluster: string, options: any): any {
   const { spec, ...rest } = build.binding(key, cluster, options);
@@ -33,6 +41,14 @@ export function policyOf(dice: Dice, clusters: string[], isSingle: boolean): any
   const size = isSingle ? 1 : dice.between(2, clusters.length);
   const picked = build.pickN(size);
   return dice.pick(picked, picked, picked, build.pickAll(), undefined, build.pickFixed(...dice.some(clusters, size)));
+}
+
+/** A PickN policy that usually leaves a cluster free for a replacement. */
+export function roomyPolicyOf(dice: Dice, clusters: string[], isSingle: boolean): any {
+  const policy = build.pickN(isSingle ? 1 : dice.between(1, clusters.length - 1));
+  if (!dice.chance(0.3)) return policy;
+  const required = { clusterSelectorTerms: [{ labelSelector: { matchLabels: POOL } }] };
+  return { ...policy, affinity: { clusterAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } } };
 }
 
 function countOf(dice: Dice, policy: any): object {
@@ -87,6 +103,36 @@ export function budgetOf(dice: Dice, name: string, key: string, policy: any): an
   });
 }
 
+/** Has the budget say whether replacements start first, sometimes with a count that only a replacement can meet. */
+export function withReplaceFirst(dice: Dice, budget: any, policy: any): any {
+  if (budget.kind === KUBEFLEET_BUDGET.kind) return budget;
+  const noCount = { minAvailable: undefined, maxUnavailable: undefined };
+  const rules = dice.pick<object>(
+    {},
+    {},
+    { replaceFirst: true },
+    { replaceFirst: true },
+    { replaceFirst: dice.chance(0.4) },
+    { ...noCount, replaceFirst: true },
+    { ...noCount, replaceFirst: true, maxUnavailable: 0 },
+    { ...noCount, replaceFirst: dice.pick(true, undefined), minAvailable: policy?.numberOfClusters ?? 1 },
+  );
+  return { ...budget, spec: asJson({ ...budget.spec, ...rules }) };
+}
+
+/** Has the eviction ask for a replacement in one of the three ways, or leave that to the budgets. */
+export function askingForReplacement(dice: Dice, eviction: any, clusters: string[]): any {
+  const toClusterName = dice.any(clusters.filter((name) => name !== eviction.spec.clusterName));
+  const asked = dice.pick<object>(
+    {},
+    { replaceFirst: dice.chance(0.8) },
+    { replaceFirst: true },
+    { requireReplacement: true },
+    toClusterName ? { toClusterName } : {},
+  );
+  return { ...eviction, spec: { ...eviction.spec, ...asked } };
+}
+
 export function memberBudgetOf(dice: Dice, name: string): any {
   const rules = dice.pick<object>(
     { maxUnavailable: 1 },
@@ -108,7 +154,7 @@ export function evictionOf(dice: Dice, name: string, key: string, cluster: strin
   });
 }
 
-export function drainOf(dice: Dice, name: string, clusters: string[]): any {
+export function drainOf(dice: Dice, name: string, clusters: string[], more: object): any {
   return build.drain(name, {
     clusterNames: dice.some(clusters, dice.pick(1, 1, 2)),
     maxConcurrentClusters: dice.between(1, 2),
@@ -122,5 +168,6 @@ export function drainOf(dice: Dice, name: string, clusters: string[]): any {
     ),
     ...(dice.chance(0.2) && { cordonOnly: true }),
     ...(dice.chance(0.05) && { force: true, reason: 'simulated' }),
+    ...more,
   });
 }

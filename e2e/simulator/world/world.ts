@@ -1,11 +1,12 @@
 import { DRAIN, LEDGER } from '#api/kind';
-import type { Prober } from '#controllers/gates/gates';
-import { MEMBER } from '#fleet/kinds';
+import { MEMBER } from '#kubefleet/kinds';
+import type { Prober } from '#runtime/probe/prober';
+import { isAvailable, isBinding, isReplacement } from '../checker/facts.js';
 import type { Probe, Write } from '../history.js';
 import type { Process } from '../process.js';
 import type { Stage } from '../stage.js';
-import { changesTo, type Changes } from './changes.js';
-import { isCordoned, SimulatedFleet } from './fleet.js';
+import { changesTo, LONG_TIMEOUT_SECONDS, type Changes } from './changes.js';
+import { isCordoned, placementOf, SimulatedFleet } from './fleet.js';
 
 type Name = keyof Changes;
 
@@ -39,8 +40,10 @@ export class World {
   private hastyUncordons: number;
 
   constructor(private readonly stage: Stage) {
-    this.drains = stage.focus.drains ?? stage.dice.chance(0.2);
-    this.fleet = new SimulatedFleet(stage, this.drains);
+    const replacements = stage.focus.replacements ?? stage.dice.chance(0.35);
+    if (replacements) stage.count('setup replacements');
+    this.drains = stage.focus.drains ?? stage.dice.chance(replacements ? 0.35 : 0.2);
+    this.fleet = new SimulatedFleet(stage, this.drains, replacements);
     this.changes = changesTo(stage, this.fleet);
     this.hastyUncordons = stage.dice.pick(0, 0, 1, 2);
     this.meddling = stage.dice.pick(0, 0.2, 0.6);
@@ -55,9 +58,11 @@ export class World {
     const unguarded = rush || (this.drains && dice.chance(0.4));
     for (let left = unguarded ? 0 : dice.pick(0, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3); left > 0; left--)
       await this.changes.createBudget();
+    if (this.stage.focus.singleton) await this.changes.forbidExtraCopy();
     if (this.drains && dice.chance(0.9)) await this.changes.createMemberBudget();
     listeners.add((write) => this.meddle(write));
     listeners.add((write) => this.moveOn(write));
+    listeners.add((write) => this.meddleInMove(write));
 
     // Things happen in bursts, so that they race.
     let atMs = rush ? this.planRush() : 0;
@@ -74,11 +79,21 @@ export class World {
     return atMs + dice.spread(500, 45_000);
   }
 
+  /** How much longer the troubles last. A stuck replacement fails after ten minutes, and a wait ends after fifteen. */
+  overtimeMs(): number {
+    const { fleet, stage } = this;
+    const isStuck = (binding: any) => isReplacement(binding) && fleet.stuckOn.has(binding.spec.targetCluster);
+    return fleet.bindings().some(isStuck) ? stage.dice.pick(0, 11, 11, 16) * 60_000 : 0;
+  }
+
   async heal(): Promise<void> {
     const { fleet, stage } = this;
     for (const member of fleet.members()) await fleet.agents.start(member.metadata.name);
-    for (const drain of stage.history.all(DRAIN.kind))
+    for (const drain of stage.history.all(DRAIN.kind)) {
       if (drain.spec.paused) await fleet.patch(drain, { spec: { paused: false } });
+      if (drain.spec.timeoutSeconds === LONG_TIMEOUT_SECONDS)
+        await fleet.patch(drain, { spec: { timeoutSeconds: 30 } });
+    }
     fleet.tend();
   }
 
@@ -137,6 +152,43 @@ export class World {
     const afterMs = dice.spread(200, 5000);
     this.plan(afterMs, 'uncordon', object.metadata);
     this.plan(afterMs + dice.spread(1, 2000), 'drain');
+  }
+
+  /** Strikes just after a replacement is recorded, is created or becomes available. */
+  private meddleInMove({ kind, gone, object, before }: Write): void {
+    const { dice, history } = this.stage;
+    const isStep =
+      kind === LEDGER.kind
+        ? object.spec.replacement && !before?.spec.replacement
+        : isBinding(kind) && isReplacement(object) && (!before || (isAvailable(object) && !isAvailable(before)));
+    if (gone || !isStep) return;
+    // A drain of the destination races with the create only for a few milliseconds, so it gets a chance of its own.
+    if (kind === LEDGER.kind && this.drains && dice.chance(0.25)) {
+      const destination = history.get(MEMBER.kind, object.spec.replacement.clusterName);
+      this.plan(dice.spread(1, 30), 'drainMember', destination?.metadata);
+    }
+    if (!dice.chance(this.meddling / 2 + 0.05)) return;
+    const placement = this.fleet.placement(object.spec.placement ?? placementOf(object));
+    const record = placement && history.get(LEDGER.kind, placement.metadata.uid)?.spec.replacement;
+    if (!record) return;
+    const member = history.get(MEMBER.kind, record.clusterName)?.metadata;
+    const binding = kind === LEDGER.kind ? undefined : object.metadata;
+    const upsets: [Name, object?][] = [
+      ['cancel', record.holder],
+      ['cancel', record.holder],
+      ['restartScheduler'],
+      ['restartScheduler'],
+      ['evict'],
+      ['evict', binding],
+      [dice.pick<Name>('rescale', 'rescale', 'tolerateCordon', 'replacePlacement'), placement.metadata],
+      [dice.pick<Name>('forbidExtraCopy', 'createBudget'), placement.metadata],
+      ['tightenBudget'],
+      [dice.pick<Name>('failBinding', 'deleteBinding', 'rollOut'), dice.pick(binding, record.replaces, undefined)],
+      [dice.pick<Name>('stopAgent', 'removeMember', 'relabelMember'), member],
+      this.drains ? ['drainMember', member] : ['rescale', placement.metadata],
+      this.drains ? ['drainMember', member] : ['deleteBinding'],
+    ];
+    for (const [name, aimedAt] of dice.some(upsets, dice.pick(1, 1, 2))) this.plan(dice.spread(1, 200), name, aimedAt);
   }
 
   /** Strikes just after a grant, at what it was for. Chance alone would rarely hit those few milliseconds. */

@@ -1,6 +1,6 @@
-// The fleet as unmoor sees it. These are for people: no decision reads them.
+// The fleet as unmoor sees it. These types are shown to people, and no decision reads them.
 import type { Code, Health, PlacementType } from './codes.js';
-import type { BudgetStanding } from './kinds/eviction.js';
+import type { BudgetSummary } from './kinds/eviction.js';
 
 export interface BindingAssessment {
   /** As name or namespace/name. */
@@ -21,11 +21,11 @@ export interface PlacementAssessment {
   policy: PlacementType;
   expected?: number;
   available: number;
-  /** Of the strictest enforced budget. */
+  /** What the strictest enforced budget requires. */
   required?: number;
   /** How many available copies could go now, one after another. */
   allowed: number;
-  budgets: BudgetStanding[];
+  budgets: BudgetSummary[];
   bindings: BindingAssessment[];
 }
 
@@ -55,9 +55,15 @@ export const DOCTOR_CHECKS = [
   'PlacementShort',
   'ExternalRollout',
   'PolicyNotUnderstood',
-  // Only with `uninstall`, and in the order in which to undo them: a drain, for one, would cordon its next cluster.
+  'CannotReplace',
+  'ReplacementHeld',
+  'MemberCredentialExpiring',
+  'MemberSecretsExposed',
+  // The rest come only with `uninstall`, in the order in which to undo them. An unfinished drain is first, because it
+  // would cordon its next cluster.
   'DrainUnfinished',
   'EvictionUnfinished',
+  'ReplacementLeft',
   'CordonLeft',
   'MemberWebhookLeft',
   'KubeFleetControllerOff',
@@ -76,6 +82,6 @@ export interface Diagnosis {
   name: string;
   /** What is wrong, and how to mend it. */
   message: string;
-  /** With `uninstall`: the shell command that undoes it, where one is safe to run while the hub does. */
+  /** With `uninstall`: the shell command that undoes it, where one is safe to run while unmoor is running. */
   command?: string;
 }

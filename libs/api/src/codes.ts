@@ -1,11 +1,8 @@
 export const PHASES = ['Pending', 'Waiting', 'Evicting', 'Evicted', 'Blocked', 'Invalid', 'WouldEvict'] as const;
 export type Phase = (typeof PHASES)[number];
 
-const FINAL_PHASES: readonly Phase[] = ['Evicted', 'Blocked', 'Invalid', 'WouldEvict'];
-
 export function isFinished(eviction: { status?: { phase?: Phase } }): boolean {
-  const phase = eviction.status?.phase;
-  return phase !== undefined && FINAL_PHASES.includes(phase);
+  return ['Evicted', 'Blocked', 'Invalid', 'WouldEvict'].includes(eviction.status?.phase ?? '');
 }
 
 /** What a budget's rules refuse with. Where several apply, the first in this list is reported. */
@@ -40,6 +37,9 @@ export const CODES = [
   'NamespaceInUse',
   'UpdateRunActive',
   'TimedOut',
+  'ReplacementStarting',
+  'ReplacementFailed',
+  'CannotReplace',
 ] as const;
 export type Code = (typeof CODES)[number];
 
@@ -86,9 +86,9 @@ export const BLOCKER_CODES = [
 ] as const;
 export type BlockerCode = (typeof BLOCKER_CODES)[number];
 
-/** Of a member cluster. */
+/** The health of a member cluster. */
 export const MEMBER_HEALTHS = ['Healthy', 'Unhealthy', 'Silent', 'Leaving'] as const;
-/** `Gone` is a cluster that still has bindings, but is no member. */
+/** `Gone` is a cluster that still has bindings, but is no longer a member. */
 export type Health = (typeof MEMBER_HEALTHS)[number] | 'Gone';
 
 export type PlacementType = 'PickAll' | 'PickN' | 'PickFixed';

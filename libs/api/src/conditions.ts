@@ -1,20 +1,20 @@
 import type { Condition } from './kinds/condition.js';
 import { timestampToSecond } from './object.js';
 
-export interface Finding {
+export interface ConditionInput {
   type: string;
   holds: boolean;
   reason: string;
   message: string;
 }
 
-/** Standard conditions, each keeping its transition time for as long as its status stands. */
+/** Builds standard conditions. Each keeps its `lastTransitionTime` unless its status has changed. */
 export function conditionsOf(
-  findings: readonly Finding[],
+  inputs: readonly ConditionInput[],
   object: { metadata: { generation: number }; status?: { conditions?: Condition[] } },
   nowMs: number,
 ): Condition[] {
-  return findings.map(({ type, holds, reason, message }) => {
+  return inputs.map(({ type, holds, reason, message }) => {
     const status = holds ? 'True' : 'False';
     const before = object.status?.conditions?.find((old) => old.type === type && old.status === status);
     const lastTransitionTime = before?.lastTransitionTime ?? timestampToSecond(nowMs);

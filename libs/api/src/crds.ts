@@ -1,9 +1,8 @@
-// Manifests are read with js-yaml, which is many times faster. The CRDs stay with `yaml`, which takes a YAML version.
-import { stringify } from 'yaml';
 import { DEFINITIONS, type Definition } from './definitions.js';
 import { GROUP, typeOf, VERSION } from './kind.js';
 import { CRD, crdNameOf, REVISION_ANNOTATION, revisionOf } from './revisions.js';
 import { schemaOf, type JsonSchema } from './schema/shape.js';
+import { toYaml } from './yaml.js';
 
 /** The schema of a whole object, shared by its CRD and the OpenAPI document. */
 export function objectSchema({ kind, description, spec, status }: Definition): JsonSchema {
@@ -16,9 +15,7 @@ export function objectSchema({ kind, description, spec, status }: Definition): J
         rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
         message: `spec.${field} ${fix}`,
       }));
-  if (transitions.length > 0) {
-    specSchema['x-kubernetes-validations'] = [...(specSchema['x-kubernetes-validations'] ?? []), ...transitions];
-  }
+  if (transitions.length > 0) (specSchema['x-kubernetes-validations'] ??= []).push(...transitions);
   return {
     description,
     type: 'object',
@@ -60,7 +57,5 @@ function crdOf(definition: Definition): object {
 }
 
 export function crdsAsYaml(): string {
-  // kubectl reads YAML 1.1, where more words need quotes.
-  const options = { aliasDuplicateObjects: false, lineWidth: 0, version: '1.1' } as const;
-  return DEFINITIONS.map((definition) => stringify(crdOf(definition), options)).join('---\n');
+  return DEFINITIONS.map((definition) => toYaml(crdOf(definition))).join('---\n');
 }

@@ -1,4 +1,5 @@
 import { BUDGET, DRAIN, EVICTION, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, POD_BUDGET, type Kind } from './kind.js';
+import { BasicRules } from './kinds/budget-rules.js';
 import { BudgetStatus, ClusterBudgetSpec, NamespacedBudgetSpec } from './kinds/budget.js';
 import { DrainSpec, DrainStatus } from './kinds/drain.js';
 import { MemberBudgetSpec, MemberBudgetStatus } from './kinds/member-budget.js';
@@ -21,8 +22,16 @@ export interface Definition {
   readonly description: string;
   readonly spec: Shape;
   readonly status?: Shape;
-  /** For kubectl and `unmoor get` alike. */
+  /** The columns that kubectl and `unmoor get` print. */
   readonly columns?: readonly Column[];
+}
+
+interface OwnDefinition extends Definition {
+  /**
+   * The digest of each schema that the kind has had, oldest first. Their number is the CRD's revision, and a test
+   * compares the last with the present schema, so a schema cannot change without a new revision. Only ever append.
+   */
+  readonly schemaDigests: readonly string[];
 }
 
 export const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
@@ -45,9 +54,11 @@ const BUDGET_COLUMNS: Column[] = [
   { name: 'Fallback', type: 'string', jsonPath: '.spec.fallback', priority: 1 },
 ];
 
-export const DEFINITIONS: readonly Definition[] = [
+/** The one list of unmoor's own kinds. The CRDs and every other list of them are derived from it. */
+export const DEFINITIONS: readonly OwnDefinition[] = [
   {
     kind: EVICTION,
+    schemaDigests: ['acbc30718313', '6f9b6476959d', '6f5c4f6a0454'],
     description: "A request to remove one placement's copy from one member cluster, if every budget allows it.",
     spec: EvictionSpec,
     status: EvictionStatus,
@@ -64,6 +75,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: BUDGET,
+    schemaDigests: ['98485d319ba5', '152b5c3699ca'],
     description: 'Limits how much of each selected placement evictions may take away.',
     spec: ClusterBudgetSpec,
     status: BudgetStatus,
@@ -71,6 +83,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: NAMESPACED_BUDGET,
+    schemaDigests: ['9c7229403410', 'c70b28c13984'],
     description: 'A DisruptionBudget that guards only the ResourcePlacements of its own namespace.',
     spec: NamespacedBudgetSpec,
     status: BudgetStatus,
@@ -78,6 +91,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: DRAIN,
+    schemaDigests: ['401c4d9229b1', 'babe229bcdb6', '9bc70625d2df'],
     description: 'A request to cordon member clusters and evict what runs there, within every budget.',
     spec: DrainSpec,
     status: DrainStatus,
@@ -92,6 +106,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: MEMBER_BUDGET,
+    schemaDigests: ['d4576adaab7f', 'eac06f412e3e'],
     description: 'Limits how many member clusters are out of service at once: cordoned, draining or unhealthy.',
     spec: MemberBudgetSpec,
     status: MemberBudgetStatus,
@@ -99,6 +114,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: POD_BUDGET,
+    schemaDigests: ['833aeaa0dc36', '13fe951812f1'],
     description: 'Limits how many pods evictions may take away, counted together across member clusters.',
     spec: PodBudgetSpec,
     status: PodBudgetStatus,
@@ -106,6 +122,7 @@ export const DEFINITIONS: readonly Definition[] = [
   },
   {
     kind: LEDGER,
+    schemaDigests: ['a1823cbd07db', 'b9b9d820a540', '3af34b204a76'],
     description:
       "unmoor's own record of what it has granted for one placement, one pod budget, or the member clusters. Do not edit or delete it.",
     spec: LedgerSpec,
@@ -116,3 +133,8 @@ export const DEFINITIONS: readonly Definition[] = [
     ],
   },
 ];
+
+export const OWN_KINDS: readonly Kind[] = DEFINITIONS.map(({ kind }) => kind);
+
+const BUDGETS = DEFINITIONS.filter(({ spec }) => spec.prototype instanceof BasicRules);
+export const OWN_BUDGET_KINDS: readonly Kind[] = BUDGETS.map(({ kind }) => kind);

@@ -1,20 +1,4 @@
-/** Why a request failed, in the API server's words where it has one. */
-export type Reason =
-  | 'Invalid'
-  | 'Unauthorized'
-  | 'Forbidden'
-  | 'NotFound'
-  | 'NotInstalled'
-  | 'NotAllowed'
-  | 'AlreadyExists'
-  | 'Conflict'
-  | 'Expired'
-  | 'TooLarge'
-  | 'TooManyRequests'
-  | 'Internal'
-  | 'Unavailable';
-
-export const HTTP_STATUS: Readonly<Record<Reason, number>> = {
+export const HTTP_STATUS = {
   Unauthorized: 401,
   Forbidden: 403,
   NotFound: 404,
@@ -28,7 +12,10 @@ export const HTTP_STATUS: Readonly<Record<Reason, number>> = {
   Internal: 500,
   NotInstalled: 503,
   Unavailable: 503,
-};
+} as const;
+
+/** Why a request failed, in the API server's words where it has one. */
+export type Reason = keyof typeof HTTP_STATUS;
 
 /** A failure whose message is meant for the user. */
 export class ApiError extends Error {
@@ -45,18 +32,31 @@ export function failedWith(error: unknown, ...reasons: Reason[]): error is ApiEr
 }
 
 /** Someone else wrote the object first, so reading it again is all that a retry needs. */
-export function lostRace(error: unknown): boolean {
+export function isWriteConflict(error: unknown): boolean {
   return failedWith(error, 'Conflict', 'AlreadyExists', 'NotFound');
 }
 
-/** Turns the expected failures of a request into `undefined`. */
-export async function unless<T>(request: Promise<T>, ...reasons: Reason[]): Promise<T | undefined> {
+/**
+ * RBAC, validation or an admission webhook turned the write down, so it had no effect and a retry will not help soon.
+ * The API server answers 500 for a webhook that it cannot call, as it cannot KubeFleet's while the hub agent is down.
+ */
+export function wasRefused(error: unknown): error is ApiError {
+  if (failedWith(error, 'Unavailable')) return error.message.includes('failed calling webhook');
+  return failedWith(error, 'Forbidden', 'Invalid');
+}
+
+/** Resolves to undefined if the request fails for one of the reasons. */
+export async function ignoreErrors<T>(request: Promise<T>, ...reasons: Reason[]): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {
     if (failedWith(error, ...reasons)) return undefined;
     throw error;
   }
+}
+
+export function ignoreNotFound<T>(request: Promise<T>): Promise<T | undefined> {
+  return ignoreErrors(request, 'NotFound');
 }
 
 export function messageOf(error: unknown): string {

@@ -1,24 +1,29 @@
-import type { BudgetStanding } from './kinds/eviction.js';
+import type { BudgetSummary } from './kinds/eviction.js';
 
 /** One thing that happened: a decision on an eviction, a budget edit, a cordon or a step of a drain. */
 export interface HistoryEntry {
-  /** The same event always has the same id, so recording it twice, or from two hubs, stores it once. */
+  /** The same event always has the same id, so recording it twice, or from two replicas, stores it once. */
   id: string;
   at: string;
   /** The object it happened to. */
   kind: string;
   name: string;
   namespace?: string;
-  /** An eviction's or drain's phase, or Cancelled, Admitted, Created, Changed, Seen, Deleted, Cordoned or Uncordoned. */
+  /**
+   * An eviction's or drain's phase, or Cancelled, Admitted, Created, Changed, Seen, Deleted, Cordoned, Uncordoned or
+   * ReplacementRemoved.
+   */
   event: string;
   code?: string;
   message: string;
   /** As name or namespace/name. */
   placement?: string;
   cluster?: string;
+  /** Where the eviction's replacement was started. */
+  replacementCluster?: string;
   requestedBy?: string;
   reason?: string;
-  budgets?: BudgetStanding[];
+  budgets?: BudgetSummary[];
   /** A budget's spec after the edit. */
   spec?: object;
 }
@@ -26,7 +31,7 @@ export interface HistoryEntry {
 export interface HistoryQuery {
   placement?: string;
   cluster?: string;
-  /** A word for a kind. A route's name, such as `budgets`, covers the namespaced twin too. */
+  /** Any name for a kind. A route's name, such as `budgets`, covers both the cluster-scoped and the namespaced kind. */
   kind?: string;
   name?: string;
   /** An RFC 3339 time. */
@@ -35,9 +40,9 @@ export interface HistoryQuery {
   next?: string;
 }
 
-/** A query whose word for a kind has been looked up. */
+/** A query whose `kind` has been resolved to the names of kinds. */
 export interface HistoryFilter extends Omit<HistoryQuery, 'kind'> {
-  /** Any of these. Never empty. */
+  /** An entry of any of these kinds matches. The list is never empty. */
   kinds?: readonly string[];
 }
 

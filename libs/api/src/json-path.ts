@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 const parse = (query: string): unknown =>
   (createRequire(import.meta.url)('jsonpath-rfc9535/parser') as { default: typeof parse }).default(query);
 
-// A budget's author is not the hub's admin: these could tie up the hub's one thread.
+// Anyone who may write a budget chooses the query, and these forms could block the controller's only thread.
 const UNBOUNDED = /\.\.|\b(match|search)\s*\(|\?.*[$?]/s;
 const MAX_LIST_ITEMS = 4;
 
@@ -13,7 +13,7 @@ export function queryOf(jsonPath: string): string {
   return jsonPath.slice(1, -1).replace(/^\$?/, '$');
 }
 
-export function jsonPathFault(jsonPath: string): string | undefined {
+export function validateJsonPath(jsonPath: string): string | undefined {
   const query = queryOf(jsonPath);
   if (UNBOUNDED.test(query) || query.split(',').length > MAX_LIST_ITEMS)
     return `jsonPath ${jsonPath} is too costly: use no "..", match(), search(), long lists or nested filters`;

@@ -1,3 +1,4 @@
+import { isDrainFinished, isFinished } from './codes.js';
 import type { Manifest } from './object.js';
 import type { DisruptionBudget } from './kinds/budget.js';
 import type { ClusterDrain } from './kinds/drain.js';
@@ -18,8 +19,12 @@ export interface Kind<T extends Manifest = Manifest> {
   readonly immutableSpec?: boolean;
   /** Fields of the spec that can be neither changed, added nor removed. */
   readonly immutableFields?: readonly string[];
-  /** A hub works without this kind's CRD. */
+  /** unmoor can run without this kind's CRD. */
   readonly optional?: boolean;
+  /** How to install the kind's CRD, for the message that says that it is missing. */
+  readonly installHint?: string;
+  /** Only a request has this: a kind that is acted on once, as soon as it exists. It says whether that has happened. */
+  hasRun?(object: T): boolean;
   /** Never set: it only ties the kind to the type of its objects. */
   readonly objectType?: T;
 }
@@ -28,57 +33,27 @@ export const GROUP = 'unmoor.dev';
 export const VERSION = 'v1beta1';
 export const API_VERSION = `${GROUP}/${VERSION}`;
 
-export const EVICTION: Kind<ClusterEviction> = {
-  kind: 'ClusterEviction',
-  apiVersion: API_VERSION,
-  plural: 'clusterevictions',
-  shortNames: ['cev'],
+function ownKind<T extends Manifest>(kind: string, shortName: string, traits?: Partial<Kind<T>>): Kind<T> {
+  const installHint = 'install it with: unmoor crds | kubectl apply -f -';
+  const plural = `${kind.toLowerCase()}s`;
+  return { apiVersion: API_VERSION, kind, plural, shortNames: [shortName], installHint, ...traits };
+}
+
+export const EVICTION = ownKind<ClusterEviction>('ClusterEviction', 'cev', {
   immutableSpec: true,
-};
-
-export const BUDGET: Kind<DisruptionBudget> = {
-  kind: 'DisruptionBudget',
-  apiVersion: API_VERSION,
-  plural: 'disruptionbudgets',
-  shortNames: ['dbudget'],
-};
-
-export const NAMESPACED_BUDGET: Kind<DisruptionBudget> = {
-  kind: 'NamespacedDisruptionBudget',
-  apiVersion: API_VERSION,
-  plural: 'namespaceddisruptionbudgets',
-  shortNames: ['nsbudget'],
-  namespaced: true,
-};
-
-export const MEMBER_BUDGET: Kind<MemberDisruptionBudget> = {
-  kind: 'MemberDisruptionBudget',
-  apiVersion: API_VERSION,
-  plural: 'memberdisruptionbudgets',
-  shortNames: ['mbudget'],
-};
-
-export const POD_BUDGET: Kind<FleetPodDisruptionBudget> = {
-  kind: 'FleetPodDisruptionBudget',
-  apiVersion: API_VERSION,
-  plural: 'fleetpoddisruptionbudgets',
-  shortNames: ['fpdb'],
-};
-
-export const DRAIN: Kind<ClusterDrain> = {
-  kind: 'ClusterDrain',
-  apiVersion: API_VERSION,
-  plural: 'clusterdrains',
-  shortNames: ['drain'],
+  hasRun: (eviction) => eviction.status?.phase === 'Evicting' || isFinished(eviction),
+});
+export const DRAIN = ownKind<ClusterDrain>('ClusterDrain', 'drain', {
   immutableFields: ['clusterNames', 'clusterSelector', 'cordonOnly'],
-};
-
-export const LEDGER: Kind<DisruptionLedger> = {
-  kind: 'DisruptionLedger',
-  apiVersion: API_VERSION,
-  plural: 'disruptionledgers',
-  shortNames: ['dledger'],
-};
+  hasRun: isDrainFinished,
+});
+export const BUDGET = ownKind<DisruptionBudget>('DisruptionBudget', 'dbudget');
+export const NAMESPACED_BUDGET = ownKind<DisruptionBudget>('NamespacedDisruptionBudget', 'nsbudget', {
+  namespaced: true,
+});
+export const MEMBER_BUDGET = ownKind<MemberDisruptionBudget>('MemberDisruptionBudget', 'mbudget');
+export const POD_BUDGET = ownKind<FleetPodDisruptionBudget>('FleetPodDisruptionBudget', 'fpdb');
+export const LEDGER = ownKind<DisruptionLedger>('DisruptionLedger', 'dledger');
 
 export interface Secret extends Manifest {
   data?: Record<string, string>;
@@ -86,10 +61,6 @@ export interface Secret extends Manifest {
 }
 
 export const SECRET: Kind<Secret> = { kind: 'Secret', apiVersion: 'v1', plural: 'secrets', namespaced: true };
-
-export function groupOf({ apiVersion }: Pick<Kind, 'apiVersion'>): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
-}
 
 /** The two fields that every object of the kind starts with. */
 export function typeOf({ apiVersion, kind }: Kind): Pick<Manifest, 'apiVersion' | 'kind'> {

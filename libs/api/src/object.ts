@@ -1,4 +1,3 @@
-import { groupOf } from './kind.js';
 import { compareText } from './words.js';
 
 export type Labels = Readonly<Record<string, string>>;
@@ -25,7 +24,7 @@ export interface ObjectMeta {
   ownerReferences?: OwnerReference[];
 }
 
-/** An object as someone wrote it. */
+/** An object as a user writes it, without the metadata that a store adds. */
 export interface Manifest<Spec = unknown, Status = unknown> {
   apiVersion: string;
   kind: string;
@@ -59,13 +58,13 @@ export function refOf(key: string): ObjectRef {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
-/** Oldest first. Timestamps are whole seconds, so names settle a tie the same way on every hub. */
+/** Oldest first. Timestamps are whole seconds, so names break a tie, the same way on every replica. */
 export function byAge(a: Stored, b: Stored): number {
   const difference = Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
   return difference || compareText(a.metadata.name, b.metadata.name);
 }
 
-/** Changes when the object is replaced or its spec is edited, and not with its status. */
+/** A string that changes when the object is replaced or its spec is edited, but not when its status is. */
 export function editionOf(object: Stored | undefined): string {
   return object ? `${object.metadata.uid} ${object.metadata.generation}` : 'none';
 }
@@ -75,7 +74,7 @@ export function placementKeyOf(spec: { placementName: string; placementNamespace
   return keyOf({ name: spec.placementName, namespace: spec.placementNamespace });
 }
 
-/** Another API group may have a kind of the same name. Versions of one group name the same object. */
+/** Matches the kind and the API group, since another group may have a kind of the same name. Any version matches. */
 export function ownerOf(
   { metadata }: Manifest,
   kind: Pick<Manifest, 'apiVersion' | 'kind'>,
@@ -83,12 +82,16 @@ export function ownerOf(
   return metadata.ownerReferences?.find((owner) => owner.kind === kind.kind && groupOf(owner) === groupOf(kind));
 }
 
+export function groupOf({ apiVersion }: Pick<Manifest, 'apiVersion'>): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
 export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Stored): OwnerReference {
   return { apiVersion, kind, name, uid };
 }
 
-/** The value as a store would give it back: with no undefined in it. */
-export function plain<T extends object>(value: T): T {
+/** The value as a store would return it, with no undefined fields. */
+export function asJson<T extends object>(value: T): T {
   return JSON.parse(JSON.stringify(value)) as T;
 }
 
@@ -97,7 +100,7 @@ export function isAtLeast(version: string, other: string): boolean {
   return version.length === other.length ? version >= other : version.length > other.length;
 }
 
-/** Label keys are users' text, so "constructor" must not find anything inherited. */
+/** Users choose label keys, so a key such as "constructor" must not find an inherited property. */
 export function labelOf(labels: Labels | undefined, key: string): string | undefined {
   return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
@@ -110,7 +113,7 @@ export function timestamp(ms: number): string {
   return new Date(ms).toISOString();
 }
 
-/** As the API server writes times. */
+/** The API server writes times without milliseconds. */
 export function timestampToSecond(ms: number): string {
   return timestamp(ms).replace(/\.\d+/, '');
 }

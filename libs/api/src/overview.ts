@@ -1,9 +1,9 @@
-// What the hub tells its dashboard. They ship together, so this is no public API. No decision reads it.
+// What the controller sends to its dashboard. They ship together, so this is not a public API. No decision reads it.
 import type { ClusterAssessment, PlacementAssessment } from './assessment.js';
 import type { BlockerCode } from './codes.js';
 import type { DrainSpec, DrainStatus } from './kinds/drain.js';
 
-/** What a drain of its cluster could do with a copy now. A cell's is of that copy alone, whatever else is there. */
+/** What a drain could do with a copy now. A cell's mark considers that copy alone, and no other on its cluster. */
 export type Mark = 'free' | 'held' | 'pinned' | 'leaving';
 
 export interface Cell {
@@ -17,12 +17,12 @@ export interface PlacementRow extends Omit<PlacementAssessment, 'placement' | 'b
   id: string;
   /** Whether any enforced budget applies. */
   guarded: boolean;
-  /** The ids of those that apply. */
+  /** The ids of the budgets that apply. */
   budgets: string[];
   cells: Cell[];
 }
 
-/** To "can I take this cluster down now?". `drained` is cordoned and empty. */
+/** The answer to "can I take this cluster down now?". `drained` means cordoned and empty. */
 export type Answer = Mark | 'drained';
 
 export interface ClusterColumn extends Pick<ClusterAssessment, 'health' | 'cordoned'> {
@@ -42,7 +42,7 @@ export interface Reason {
   gated?: true;
 }
 
-export interface Clearance extends ClusterColumn {
+export interface DrainReadiness extends ClusterColumn {
   /** One for each copy, and for whatever else is in the way. Those in the way come first. */
   reasons: Reason[];
 }
@@ -56,7 +56,7 @@ export interface BudgetRow {
   warnsOnly: boolean;
   /** How many placements it applies to. */
   placements?: number;
-  /** The one with least headroom, whose numbers these are. */
+  /** The placement with the least headroom. The numbers below describe it. */
   tightest?: string;
   expected?: number;
   available?: number;
@@ -88,9 +88,9 @@ export interface HubState {
   mode: 'embedded' | 'kubernetes';
   simulated: boolean;
   version: string;
-  /** Unset where the hub does not ask who calls. */
+  /** Unset where requests are not authenticated. */
   user?: string;
-  /** Empty when the hub is ready. Otherwise the rows are as they last were. */
+  /** Empty when the controller is ready. Otherwise the rows show the last known state. */
   problems: string[];
 }
 

@@ -10,7 +10,7 @@ const compile = (pattern: string): Re2.RE2JS =>
 /** Nested repeats multiply, and the time to match grows with the program. */
 const MAX_INSTRUCTIONS = 1000;
 
-export function patternFault(pattern: string): string | undefined {
+export function validatePodNamePattern(pattern: string): string | undefined {
   try {
     const expression = compile(pattern);
     if (expression.programSize() > MAX_INSTRUCTIONS) return 'podNameRegex is too complex; use smaller repeat counts';
@@ -21,7 +21,7 @@ export function patternFault(pattern: string): string | undefined {
   }
 }
 
-/** Gives the group's text in a name that the pattern matches whole. The pattern must have no fault. */
+/** Returns a function that gives the captured text if the pattern matches a whole name. Validate the pattern first. */
 export function groupReaderOf(pattern: string): (name: string) => string | undefined {
   const expression = compile(pattern);
   return (name) => {

@@ -1,17 +1,7 @@
 import type { Diagnosis } from './assessment.js';
-import {
-  BUDGET,
-  DRAIN,
-  EVICTION,
-  GROUP,
-  groupOf,
-  LEDGER,
-  MEMBER_BUDGET,
-  NAMESPACED_BUDGET,
-  POD_BUDGET,
-} from './kind.js';
-import type { Kind } from './kind.js';
-import { labelOf, type Manifest } from './object.js';
+import { DEFINITIONS } from './definitions.js';
+import { GROUP, type Kind } from './kind.js';
+import { groupOf, labelOf, type Manifest } from './object.js';
 
 export const CRD: Kind = {
   kind: 'CustomResourceDefinition',
@@ -21,22 +11,8 @@ export const CRD: Kind = {
 
 export const REVISION_ANNOTATION = `${GROUP}/schema-revision`;
 
-/**
- * The digest of each schema that a kind has had, oldest first. Its revision is their number, so the one way to
- * satisfy the test that compares the last with the schema is also what raises the revision. Only ever append.
- */
-export const SCHEMA_DIGESTS: ReadonlyMap<Kind, readonly string[]> = new Map<Kind, string[]>([
-  [EVICTION, ['acbc30718313', '6f9b6476959d']],
-  [BUDGET, ['98485d319ba5']],
-  [NAMESPACED_BUDGET, ['9c7229403410']],
-  [MEMBER_BUDGET, ['d4576adaab7f']],
-  [POD_BUDGET, ['833aeaa0dc36']],
-  [DRAIN, ['401c4d9229b1', 'babe229bcdb6']],
-  [LEDGER, ['a1823cbd07db', 'b9b9d820a540']],
-]);
-
 export function revisionOf(kind: Kind): number {
-  return SCHEMA_DIGESTS.get(kind)?.length ?? 0;
+  return DEFINITIONS.find((definition) => definition.kind === kind)?.schemaDigests.length ?? 0;
 }
 
 export function crdNameOf(kind: Kind): string {

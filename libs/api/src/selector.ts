@@ -33,7 +33,8 @@ export function parseSelector(text: string): LabelSelector {
 
 function parseTerm(term: string): Requirement {
   const [, not, key, sign, value = '', set, members = ''] = TERM.exec(term) ?? [];
-  if (key === undefined || (not && (sign ?? set))) {
+  const comparesValues = sign !== undefined || set !== undefined;
+  if (key === undefined || (not && comparesValues)) {
     const forms = 'key=value, key!=value, key in (a,b), key notin (a,b), key or !key';
     throw new ApiError('Invalid', `cannot read ${JSON.stringify(term)} in the label selector: write ${forms}`);
   }
@@ -53,7 +54,7 @@ export function formatSelector({ matchLabels = {}, matchExpressions = [] }: Labe
   return terms.sort().join(',');
 }
 
-/** Says that a selector selects nothing. `what` is singular: "pod in namespace db". */
+/** The message for a selector that selects nothing. `what` is singular: "pod in namespace db". */
 export function noneMatch(what: string, selector: LabelSelector): string {
   const labels = clip(formatSelector(selector), 200);
   return `no ${what} ${labels ? `has the labels ${labels}` : 'exists'}`;

@@ -1,20 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { BUDGET, NAMESPACED_BUDGET } from '#api/kind';
 import { refOf } from '#api/object';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, runtime, useHub } from '../../../e2e/support/hub.js';
-import {
-  binding,
-  budget,
-  clusterNames,
-  member,
-  pickAll,
-  pickN,
-  placement,
-  STARTING,
-  ZONE,
-} from '../../../e2e/support/objects.js';
-import { said } from '../../../e2e/support/said.js';
+import { eventually } from '#testing/eventually';
+import { binding, budget, clusterNames, member, pickAll, pickN, placement, STARTING, ZONE } from '#testing/objects';
+import { said } from '#testing/said';
+import { placed, runtime, useHub } from '#testing/test-hub';
 
 const hub = useHub();
 const THREE = clusterNames(3);

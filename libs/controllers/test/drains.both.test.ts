@@ -2,13 +2,13 @@ import { describe, expect, test } from '@jest/globals';
 import { isFinished } from '#api/codes';
 import { ApiError } from '#api/errors';
 import { DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
-import { loadFleet } from '#controllers/load-fleet';
-import { planDrain } from '#fleet/drain/plan';
-import { BINDING, MEMBER, WORK } from '#fleet/kinds';
+import { planDrain } from '#fleet/plan/planner';
+import { BINDING, MEMBER, WORK } from '#kubefleet/kinds';
+import { loadFleet } from '#services/load-fleet';
 import { listAll } from '#store/port';
-import { busyFleet, SIX } from '../../../e2e/support/busy-fleet.js';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, silentMember, useHub } from '../../../e2e/support/hub.js';
+import { witness } from '#testing/binding-witness';
+import { busyFleet, SIX } from '#testing/busy-fleet';
+import { eventually } from '#testing/eventually';
 import {
   agentStatus,
   binding,
@@ -23,8 +23,8 @@ import {
   pickN,
   placement,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { witness } from '../../../e2e/support/witness.js';
+} from '#testing/objects';
+import { placed, silentMember, useHub } from '#testing/test-hub';
 
 const hub = useHub();
 const THREE = clusterNames(3);

@@ -1,12 +1,12 @@
 // Events beside a store that is slow to take them, or will not.
 import { expect, test } from '@jest/globals';
 import { ApiError } from '#api/errors';
-import { EVENT } from '#controllers/events/manifest';
-import { MAX_BACKLOG } from '#controllers/events/writer';
-import { BINDING } from '#fleet/kinds';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, runtime, useHub } from '../../../e2e/support/hub.js';
-import { clusterNames, drain, eviction, pickN } from '../../../e2e/support/objects.js';
+import { EVENT } from '#controllers/events/event-manifest';
+import { MAX_BACKLOG } from '#controllers/events/event-recorder';
+import { BINDING } from '#kubefleet/kinds';
+import { eventually } from '#testing/eventually';
+import { clusterNames, drain, eviction, pickN } from '#testing/objects';
+import { placed, runtime, useHub } from '#testing/test-hub';
 
 const hub = useHub({ inMemory: true });
 const web = () => placed('web', pickN(3), clusterNames(3));
@@ -19,8 +19,8 @@ async function start(write: (event: any) => Promise<unknown>, base: any = hub.st
   const [warnings, outcomes] = [[] as any[], [] as string[]];
   const log = { ...runtime.log, warn: (fields, message) => warnings.push({ ...fields, message }) };
   const controllers = await hub.start({ store, eventsFrom: 'test', runtime: { ...runtime, log } });
-  controllers.view.on('event', new AbortController().signal, (outcome) => outcomes.push(outcome));
-  return { view: controllers.view, warnings, outcomes };
+  controllers.cache.on('event', new AbortController().signal, (outcome) => outcomes.push(outcome));
+  return { cache: controllers.cache, warnings, outcomes };
 }
 
 test('evictions go on, and the hub can stop, while an Event hangs', async () => {
@@ -49,12 +49,12 @@ test('an outage is tried again, and a refusal is counted and logged once', async
 
 test("a flood of evictions drops its own oldest Events, and a drain's go first", async () => {
   const written: string[] = [];
-  const { view, outcomes } = await start(({ regarding }) => Promise.resolve(written.push(regarding.name)));
+  const { cache, outcomes } = await start(({ regarding }) => Promise.resolve(written.push(regarding.name)));
   const stored = (object: any, status: object) => ({ ...object, metadata: { ...object.metadata, uid: 'u' }, status });
   const status = { phase: 'Evicted', code: 'NoBudget', message: '' };
   for (let index = 0; index < MAX_BACKLOG + 7; index++)
-    view.announce('decided', stored(eviction('web', 'c1', { name: `e${index}` }), status));
-  view.announce('advanced', stored(drain('out', {}), { phase: 'Drained' }), undefined);
+    cache.emit('evictionDecided', stored(eviction('web', 'c1', { name: `e${index}` }), status));
+  cache.emit('drainAdvanced', stored(drain('out', {}), { phase: 'Drained' }), undefined);
   expect(outcomes).toEqual(Array(7).fill('dropped'));
   await eventually(() => expect(written.slice(0, 2)).toEqual(['out', 'e7']));
 });

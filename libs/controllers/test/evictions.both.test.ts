@@ -1,10 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { ApiError } from '#api/errors';
 import { BUDGET, EVICTION, LEDGER } from '#api/kind';
-import { BINDING, PLACEMENT } from '#fleet/kinds';
+import { BINDING, PLACEMENT } from '#kubefleet/kinds';
 import { listAll } from '#store/port';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, runtime, silentMember, useHub } from '../../../e2e/support/hub.js';
+import { eventually } from '#testing/eventually';
 import {
   binding,
   budget,
@@ -16,7 +15,8 @@ import {
   pickFixed,
   pickN,
   STARTING,
-} from '../../../e2e/support/objects.js';
+} from '#testing/objects';
+import { placed, runtime, silentMember, useHub } from '#testing/test-hub';
 
 const hub = useHub();
 const THREE = clusterNames(3);

@@ -1,12 +1,11 @@
 // What lets a copy go, or calls a cluster drained or back in service, needs evidence.
 import { describe, expect, test } from '@jest/globals';
-import { NOTES } from '#api/drain-notes';
+import { COMMAND_ANNOTATIONS } from '#api/drain-annotations';
 import { ApiError } from '#api/errors';
 import { BUDGET, DRAIN, EVICTION, LEDGER, MEMBER_BUDGET } from '#api/kind';
-import { BINDING, MEMBER, WORK } from '#fleet/kinds';
-import { isRecorded, stateOf } from '../../../e2e/recordings/states.js';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, runtime, silentMember, useHub } from '../../../e2e/support/hub.js';
+import { BINDING, MEMBER, WORK } from '#kubefleet/kinds';
+import { witness } from '#testing/binding-witness';
+import { eventually } from '#testing/eventually';
 import {
   agentStatus,
   binding,
@@ -26,9 +25,10 @@ import {
   placement,
   updateRun,
   work,
-} from '../../../e2e/support/objects.js';
-import { MODE } from '../../../e2e/support/stores.js';
-import { witness } from '../../../e2e/support/witness.js';
+} from '#testing/objects';
+import { isRecorded, stateOf } from '#testing/recordings/states';
+import { MODE } from '#testing/stores';
+import { placed, runtime, silentMember, useHub } from '#testing/test-hub';
 
 const hub = useHub();
 const THREE = clusterNames(3);
@@ -137,10 +137,10 @@ describe('a cluster is back in service', () => {
     await hub.heartbeats('c1');
     await file('other', ['c1'], { holdUntilUncordoned: true });
     await hub.drainStatus('other', 'AwaitingUncordon');
-    await note('other', { [NOTES.running]: 'c1' });
+    await note('other', { [COMMAND_ANNOTATIONS.running]: 'c1' });
     await uncordon('c1');
     expect(phasesOf(await awaiting('the command of drain other to end'))).toEqual(['AwaitingUncordon', 'Pending']);
-    await note('other', { [NOTES.running]: null });
+    await note('other', { [COMMAND_ANNOTATIONS.running]: null });
     await hub.drainStatus('other', 'Drained');
     await hub.drainStatus('d', ({ clusters }) => clusters[1].phase === 'AwaitingUncordon');
   });

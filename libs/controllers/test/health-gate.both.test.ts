@@ -4,15 +4,15 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { BUDGET, EVICTION } from '#api/kind';
 import { ClusterBudgetSpec } from '#api/kinds/budget';
-import { faultsOf } from '#api/schema/validate';
-import { httpProber } from '#controllers/gates/http-prober';
+import { validationErrorsOf } from '#api/schema/validate';
+import { httpProber } from '#runtime/probe/http-prober';
 import { listAll } from '#store/port';
-import { selfSigned } from '../../../e2e/support/certificate.js';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { health, startGateServer } from '../../../e2e/support/gate-server.js';
-import { placed, useHub } from '../../../e2e/support/hub.js';
-import { budget, CLEANUP, clusterNames, pickN } from '../../../e2e/support/objects.js';
-import { MODE } from '../../../e2e/support/stores.js';
+import { selfSigned } from '#testing/certificate';
+import { eventually } from '#testing/eventually';
+import { health, startGateServer } from '#testing/gate-server';
+import { budget, CLEANUP, clusterNames, pickN } from '#testing/objects';
+import { MODE } from '#testing/stores';
+import { placed, useHub } from '#testing/test-hub';
 
 const hub = useHub();
 const THREE = clusterNames(3);
@@ -114,7 +114,7 @@ test.each([
   ['{.up-to-date}', 'cannot be read'],
 ])('the path %s is refused, and if kubectl let it in, is reported and never probed', async (jsonPath, fault) => {
   const message = expect.stringContaining(`jsonPath ${jsonPath} ${fault}`);
-  expect(faultsOf(ClusterBudgetSpec, gated('es', { jsonPath }).spec)).toEqual([message]);
+  expect(validationErrorsOf(ClusterBudgetSpec, gated('es', { jsonPath }).spec)).toEqual([message]);
   await start(gated('es', { jsonPath }));
   expect(await hub.ask('es', 'c1')).toMatchObject({ code: 'HealthGateClosed', message });
   expect(gate.requests).toEqual([]);

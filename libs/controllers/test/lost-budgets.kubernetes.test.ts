@@ -1,31 +1,23 @@
 // Budgets that vanish with their CRD, or behind a 404, must not read as "no budget".
-import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
-import { parseAllDocuments } from 'yaml';
 import { crdsAsYaml } from '#api/crds';
 import { EVICTION } from '#api/kind';
 import { CRD } from '#api/revisions';
-import { KUBEFLEET_BUDGET, MEMBER, WORK } from '#fleet/kinds';
+import { KUBEFLEET_BUDGET, MEMBER, WORK } from '#kubefleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { smallFleetCrds } from '../../../e2e/support/fleet-crds.js';
-import { placed, useHub } from '../../../e2e/support/hub.js';
-import {
-  budget,
-  clusterNames,
-  drain,
-  kubeFleetBudget,
-  memberBudget,
-  pickN,
-  work,
-} from '../../../e2e/support/objects.js';
+import { eventually } from '#testing/eventually';
+import { smallFleetCrds } from '#testing/fleet-crds';
+import { budget, clusterNames, drain, kubeFleetBudget, memberBudget, pickN, work } from '#testing/objects';
+import { placed, useHub } from '#testing/test-hub';
+import { parseYamlDocuments } from '#testing/parse-yaml';
 
 const hub = useHub({ crds: ['unmoor', 'small-kubefleet'] });
 const THREE = clusterNames(3);
-const CRDS = parseAllDocuments(`${crdsAsYaml()}\n---\n${smallFleetCrds()}`);
+const CRDS = parseYamlDocuments(`${crdsAsYaml()}\n---\n${smallFleetCrds()}`);
 const deleted: string[] = [];
 async function deleteCrd(name: string) {
   await hub.fixture.api.kubectl('delete', 'crd', name);
@@ -33,7 +25,7 @@ async function deleteCrd(name: string) {
 }
 async function reinstall() {
   for (const name of deleted.splice(0))
-    await hub.fixture.api.installCrds(JSON.stringify(CRDS.find((crd) => crd.getIn(['metadata', 'name']) === name)));
+    await hub.fixture.api.installCrds(JSON.stringify(CRDS.find((crd) => crd.metadata.name === name)));
 }
 /** Creation times are whole seconds, so a CRD is known to be the younger only from the next one on. */
 const aSecondAfter = (object: any) =>

@@ -3,14 +3,12 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { isDrainFinished } from '#api/codes';
 import { DRAIN } from '#api/kind';
-import { Controllers } from '#controllers/controllers';
-import { loadFleet } from '#controllers/load-fleet';
-import { StandIn } from '#controllers/stand-in';
-import { planDrain } from '#fleet/drain/plan';
-import { MEMBER } from '#fleet/kinds';
+import { Manager } from '#controllers/manager';
+import { FakeFleet } from '#fake-fleet/fake-fleet';
+import { planDrain } from '#fleet/plan/planner';
+import { MEMBER } from '#kubefleet/kinds';
+import { loadFleet } from '#services/load-fleet';
 import { memoryStore } from '#store/local/memory';
-import { START_MS, Timeline } from '../../../e2e/simulator/timeline.js';
-import { runtime as real } from '../../../e2e/support/hub.js';
 import {
   binding,
   budget,
@@ -25,8 +23,10 @@ import {
   placement,
   SHARD,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { putInto } from '../../../e2e/support/put.js';
+} from '#testing/objects';
+import { putInto } from '#testing/put';
+import { runtime as real } from '#testing/test-hub';
+import { START_MS, Timeline } from '#testing/timeline';
 
 const RUNS = Number(process.env.PLAN_RUNS ?? 150);
 const CLUSTERS = ['a', 'b', 'c'].flatMap((zone) => ['0', '1', '2'].map((shard) => zone + shard));
@@ -43,6 +43,8 @@ const RULES = [
   { maxUnavailable: 1, healthGate: { http: { url: 'http://gate.invalid' }, settleSeconds: 2 } },
   { windows: [{ schedule: '1 0 * * *', durationMinutes: 60 }] },
   { windows: [{ schedule: '0 12 * * *', durationMinutes: 60 }] },
+  { minAvailable: '100%', replaceFirst: true },
+  { maxUnavailable: 1, replaceFirst: false },
   'kubefleet',
 ];
 
@@ -67,6 +69,7 @@ const scenario = fc.record({
     maxConcurrentClusters: fc.integer({ min: 1, max: 3 }),
     keep: fc.record({ pinned: fc.boolean() }),
     holdUntilUncordoned: fc.constantFrom(false, false, true),
+    replaceFirst: fc.constantFrom(false, false, true),
     timeoutSeconds: fc.constant(120),
   }),
 });
@@ -112,9 +115,9 @@ async function planAndDrain(given) {
   expect(JSON.stringify([[...fleet.bindings.values()], [...fleet.members.values()], fleet.ledgers.size])).toBe(before);
 
   const probe = () => Promise.resolve({ open: true, message: '' });
-  const hub = new Controllers({ store, runtime, probe, history: { append: () => Promise.resolve() } });
-  const standIn = new StandIn({ store, runtime, delayMs: 500 });
-  hub.view.on('set', new AbortController().signal, (kind, _ref, object: any) => {
+  const hub = new Manager({ store, runtime, probe, history: { append: () => Promise.resolve() } });
+  const standIn = new FakeFleet({ store, runtime, delayMs: 500 });
+  hub.cache.on('changed', new AbortController().signal, (kind, _ref, object: any) => {
     const upgraded =
       kind === DRAIN ? (object.status?.clusters ?? []).filter(({ phase }) => phase === 'AwaitingUncordon') : [];
     for (const { name } of upgraded) void store.patch(MEMBER, { name }, { spec: { taints: null } });
@@ -122,7 +125,7 @@ async function planAndDrain(given) {
   hub.start();
   standIn.start();
   await store.create(DRAIN, drain('d', given.spec));
-  await time.runUntil(() => (isDrainFinished(hub.view.drains.get('d') ?? {}) ? 0 : START_MS + 700_000));
+  await time.runUntil(() => (isDrainFinished(hub.cache.drains.get('d') ?? {}) ? 0 : START_MS + 700_000));
   await Promise.all([hub.stop(), standIn.stop()]);
   return { plan, status: (await store.get(DRAIN, { name: 'd' }))!.status! };
 }

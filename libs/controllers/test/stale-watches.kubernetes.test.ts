@@ -1,10 +1,9 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
 import { connectKubernetes } from '#store/kubernetes/store';
-import { HUB_USER } from '../../../e2e/support/api-server.js';
-import { startDelayingProxy } from '../../../e2e/support/delaying-proxy.js';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { placed, useHub } from '../../../e2e/support/hub.js';
+import { HUB_USER } from '#testing/api-server';
+import { startDelayingProxy } from '#testing/delaying-proxy';
+import { eventually } from '#testing/eventually';
 import {
   agentStatus,
   binding,
@@ -20,7 +19,8 @@ import {
   pickN,
   placement,
   STARTING,
-} from '../../../e2e/support/objects.js';
+} from '#testing/objects';
+import { placed, useHub } from '#testing/test-hub';
 
 const hub = useHub({ crds: ['unmoor', 'small-kubefleet'] });
 const THREE = clusterNames(3);

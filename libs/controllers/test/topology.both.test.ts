@@ -1,9 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { LEDGER } from '#api/kind';
-import { BINDING, MEMBER } from '#fleet/kinds';
+import { BINDING, MEMBER } from '#kubefleet/kinds';
 import { listAll } from '#store/port';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { useHub } from '../../../e2e/support/hub.js';
+import { eventually } from '#testing/eventually';
 import {
   binding,
   budget,
@@ -17,7 +16,8 @@ import {
   placement,
   SHARD,
   ZONE,
-} from '../../../e2e/support/objects.js';
+} from '#testing/objects';
+import { useHub } from '#testing/test-hub';
 
 const hub = useHub();
 

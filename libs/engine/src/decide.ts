@@ -1,65 +1,79 @@
-import type { Code, Phase } from '#api/codes';
+import type { Phase } from '#api/codes';
 import type { Explanation } from '#api/kinds/eviction';
 import { listOf } from '#api/words';
-import { judge, MAX_LISTED, whatRemains } from './judge.js';
+import { evaluate, MAX_LISTED, whatRemains } from './evaluation.js';
+import type { Budget, Copy, Snapshot } from './model.js';
 import { nextChangeMs } from './next-change.js';
-import { timeOf, type Reading } from './rules/rule.js';
-import type { Budget, Copy, Snapshot } from './snapshot.js';
+import { formatTime, type GateReading } from './rules/rule.js';
 
 /** A creation time is rounded down to the second, so a wait may really end up to this much later than it seems to. */
-const CREATION_PRECISION_MS = 1000;
+export const CREATION_PRECISION_MS = 1000;
 
-export interface Request {
+export interface EvictionRequest {
   readonly slot: string;
   readonly force?: boolean;
   readonly dryRun?: boolean;
-  /** Until then, a refusal that can pass leaves the request waiting. After it, nothing is granted. 0 has no end. */
+  /** Until this time a refusal leaves the request waiting, and after it nothing is granted. With 0 it is decided once. */
   readonly waitUntilMs?: number;
-  /** The copy that it has claimed, and the grant while that stands. */
+  /** The copy that the request has claimed, with the explanation of its grant unless that has been withdrawn. */
   readonly claim?: { readonly name: string; readonly uid: string; readonly granted?: Explanation };
-  /** Why budgets that would have refused may have been lost since it was filed. */
+  /** Set if budgets may have been lost since the request was filed, and says why. */
   readonly lostBudgets?: string;
-  /** By budget id. */
-  readonly readings?: ReadonlyMap<string, Reading>;
+  /** Health gate readings, keyed by budget id. */
+  readonly readings?: ReadonlyMap<string, GateReading>;
 }
 
-export interface Verdict {
-  readonly phase: Exclude<Phase, 'Evicting'>;
+interface Outcome {
   readonly explanation: Explanation;
-  /** The copy that was judged. */
-  readonly target?: Copy;
-  /** Evicted only once the target has been reserved, claimed and deleted. */
-  readonly granted?: boolean;
-  /** Not a verdict yet: ask these budgets' health gates, and decide again with the readings. */
-  readonly ask?: readonly Budget[];
-  /** When time alone may change a Waiting verdict. */
-  readonly recheckAtMs?: number;
+  /** As many copies as are expected stay without the target, as when its replacement was started first. */
+  readonly surplus?: boolean;
+  /** The cluster on which the target's replacement has just been found to have failed. */
+  readonly failedOn?: string;
+}
+
+/** `action` tells the caller what to do next. */
+export type Decision = Outcome &
+  Readonly<
+    // The eviction is granted: reserve, claim and delete the target, and only then report the phase.
+    | { action: 'evict'; phase: 'Evicted'; target: Copy }
+    // No rule refuses so far: probe the health gates of these budgets, and decide again with the readings.
+    | { action: 'probe'; phase: 'Pending'; target: Copy; gates: readonly Budget[] }
+    // Start a replacement on `clusterName` first. Only `decideEviction` in libs/fleet, which can pick one, says this.
+    | { action: 'replace'; phase: 'Waiting'; target: Copy; clusterName: string }
+    // Delete nothing, and report the phase. `recheckAtMs` is when time alone may end a wait.
+    | { action: 'report'; phase: Exclude<Phase, 'Evicting'>; target?: Copy; recheckAtMs?: number }
+  >;
+
+/** When time alone may change the decision, or Infinity. */
+export function recheckTimeOf(decision: Decision): number {
+  return decision.action === 'report' ? (decision.recheckAtMs ?? Infinity) : Infinity;
+}
+
+function report(phase: Decision['phase'], explanation: Explanation, target?: Copy): Decision {
+  return { action: 'report', phase, explanation, target };
 }
 
 /** The decision table. The first row that applies ends it. */
-export function decide(snapshot: Snapshot, request: Request, nowMs: number): Verdict {
+export function decide(snapshot: Snapshot, request: EvictionRequest, nowMs: number): Decision {
   const { name, copies, ledger } = snapshot;
   const { slot, claim, dryRun, waitUntilMs = 0 } = request;
-  const say = (code: Code, message: string): Explanation => ({ code, message });
-  const waitOr = (phase: 'Blocked' | 'Invalid', verdict: Omit<Verdict, 'phase'>, untilMs = Infinity): Verdict =>
-    waitUntilMs > nowMs
-      ? { ...verdict, phase: 'Waiting', recheckAtMs: Math.min(waitUntilMs, untilMs, nextChangeMs(snapshot, nowMs)) }
-      : { ...verdict, phase };
-  const passed = dryRun ? 'WouldEvict' : 'Evicted';
+  const waitOr = (phase: 'Blocked' | 'Invalid', why: Explanation, target?: Copy, untilMs = Infinity): Decision => {
+    if (waitUntilMs <= nowMs) return report(phase, why, target);
+    const recheckAtMs = Math.min(waitUntilMs, untilMs, nextChangeMs(snapshot, nowMs));
+    return { action: 'report', phase: 'Waiting', explanation: why, target, recheckAtMs };
+  };
 
   const claimed = claim && copies.find(({ uid }) => uid === claim.uid);
   if (claim && (!claimed || claimed.leaving)) {
-    const byOthers = say('AlreadyDeleting', `binding ${claim.name} of ${name} was deleted while this eviction waited`);
-    return { phase: 'Evicted', explanation: claim.granted ?? byOthers };
+    const message = `binding ${claim.name} of ${name} was deleted while this eviction waited`;
+    return report('Evicted', claim.granted ?? { code: 'AlreadyDeleting', message });
   }
   if (snapshot.state === 'Absent') {
-    return { phase: 'Invalid', explanation: say('PlacementNotFound', `there is no placement ${name}`) };
+    return report('Invalid', { code: 'PlacementNotFound', message: `there is no placement ${name}` });
   }
   if (snapshot.state === 'Deleting') {
-    return {
-      phase: 'Invalid',
-      explanation: say('PlacementDeleting', `${name} is being deleted, and its copies with it`),
-    };
+    const message = `${name} is being deleted, and its copies with it`;
+    return report('Invalid', { code: 'PlacementDeleting', message });
   }
 
   const here = copies.filter((copy) => copy.slot === slot);
@@ -67,31 +81,33 @@ export function decide(snapshot: Snapshot, request: Request, nowMs: number): Ver
   if (!target) {
     const elsewhere = listOf([...new Set(copies.map((copy) => copy.slot))].sort()) || 'no cluster';
     const message = `${name} has no binding on ${slot}; it is on ${elsewhere}`;
-    return { phase: 'Invalid', explanation: say('BindingNotFound', message) };
+    return report('Invalid', { code: 'BindingNotFound', message });
   }
   if (here.length > 1) {
     const names = listOf(here.map((copy) => copy.name + (copy.leaving ? ' (leaving)' : '')).sort());
     const message = `${name} has ${here.length} bindings on ${slot}: ${names}; only one must be left`;
-    return waitOr('Invalid', { explanation: say('AmbiguousBinding', message) });
+    return waitOr('Invalid', { code: 'AmbiguousBinding', message });
   }
   if (target.leaving) {
     const message = `binding ${target.name} of ${name} on ${slot} is already being deleted`;
-    return { phase: passed, target, explanation: say('AlreadyDeleting', message) };
+    return report(dryRun ? 'WouldEvict' : 'Evicted', { code: 'AlreadyDeleting', message }, target);
   }
   const holder = ledger.reservations?.find(({ copy }) => copy.uid === target.uid)?.holder;
   if (holder) {
     const message = `eviction ${holder.name} has reserved ${name} on ${slot}; this one is decided once that ends`;
-    return { phase: 'Pending', target, explanation: say('AlreadyReserved', message) };
+    return report('Pending', { code: 'AlreadyReserved', message }, target);
   }
 
-  const { explanation, refusals, unasked } = judge(snapshot, target, nowMs, request.readings);
+  const { explanation, refusals, gatesToProbe } = evaluate(snapshot, target, nowMs, request.readings);
   const [refusal] = refusals;
   const obstacles = snapshot.obstaclesTo?.(target) ?? [];
-  const grant = (why: Explanation): Verdict => {
+  const grant = (why: Explanation): Decision => {
     if (waitUntilMs === 0 || nowMs < waitUntilMs + CREATION_PRECISION_MS)
-      return { phase: passed, target, explanation: why, granted: !dryRun };
-    const message = `its wait ended at ${timeOf(waitUntilMs)}, before it could be carried out; file another if ${name} should still leave ${slot}`;
-    return { phase: 'Blocked', target, explanation: { code: 'TimedOut', message, budgets: why.budgets } };
+      return dryRun
+        ? report('WouldEvict', why, target)
+        : { action: 'evict', phase: 'Evicted', target, explanation: why };
+    const message = `its wait ended at ${formatTime(waitUntilMs)}, before it could be carried out; file another if ${name} should still leave ${slot}`;
+    return report('Blocked', { code: 'TimedOut', message, budgets: why.budgets }, target);
   };
   if (request.force) {
     const objections = [...obstacles, ...refusals];
@@ -102,16 +118,17 @@ export function decide(snapshot: Snapshot, request: Request, nowMs: number): Ver
   }
   if (!target.placed) {
     const message = `nothing of ${name} has been placed on ${slot} yet; its binding must first become Bound`;
-    return waitOr('Blocked', { target, explanation: say('NotPlaced', message) });
+    return waitOr('Blocked', { code: 'NotPlaced', message }, target);
   }
-  if (refusal?.code === 'BudgetMisconfigured') return { phase: 'Blocked', target, explanation };
+  if (refusal?.code === 'BudgetMisconfigured') return report('Blocked', explanation, target);
   const [obstacle] = obstacles;
-  if (obstacle) return waitOr('Blocked', { target, explanation: { ...explanation, ...obstacle } });
+  if (obstacle) return waitOr('Blocked', { ...explanation, ...obstacle }, target);
   if (refusal) {
-    const untilMs = Math.min(...refusals.map((each) => each.untilMs ?? Infinity));
-    return waitOr('Blocked', { target, explanation }, untilMs);
+    return waitOr('Blocked', explanation, target, Math.min(...refusals.map(({ untilMs = Infinity }) => untilMs)));
   }
-  if (request.lostBudgets !== undefined)
-    return waitOr('Blocked', { target, explanation: { ...explanation, ...say('ViewStale', request.lostBudgets) } });
-  return unasked.length > 0 ? { phase: 'Pending', target, explanation, ask: unasked } : grant(explanation);
+  if (request.lostBudgets !== undefined) {
+    return waitOr('Blocked', { ...explanation, code: 'ViewStale', message: request.lostBudgets }, target);
+  }
+  if (gatesToProbe.length > 0) return { action: 'probe', phase: 'Pending', target, explanation, gates: gatesToProbe };
+  return grant(explanation);
 }

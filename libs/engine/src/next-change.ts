@@ -1,6 +1,6 @@
-import type { Snapshot } from './snapshot.js';
+import type { Snapshot } from './model.js';
 
-/** When a copy next matures or counts as failed, with no event to say so. Infinity if none will. */
+/** When a copy next reaches its `minReadySeconds` or counts as failed, which no watch event announces, or Infinity. */
 export function nextChangeMs({ copies, budgets }: Snapshot, nowMs: number): number {
   const delaysMs = budgets.flatMap(({ rules }) => (rules.minReadySeconds ? [rules.minReadySeconds * 1000] : []));
   let soonestMs = Infinity;

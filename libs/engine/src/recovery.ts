@@ -1,58 +1,56 @@
-// Brings a ledger up to date with what has come back since it was written.
+// Brings a ledger up to date with what has come back since it was written. recovery.md explains the invariant.
 import { MAX_SETTLE_SECONDS } from '#api/kinds/budget-rules';
 import type { EvictedCopy, LedgerEntries, Recovery } from '#api/kinds/ledger';
 import { timestamp } from '#api/object';
-import { applicable, isEnforced } from './budgets.js';
-import { censusOf, isWhole, type Census } from './census.js';
-import { slotsInMotion } from './rules/health-gate.js';
-import type { Snapshot } from './snapshot.js';
-import { domainOf, isOpen, trackOf } from './spread.js';
+import { availabilityOf, hasAllExpected, type Availability } from './availability.js';
+import { applicableBudgets } from './applicable-budgets.js';
+import { isEnforced } from './budgets.js';
+import type { Snapshot } from './model.js';
+import { healthGateRule, slotsBeingDisrupted } from './rules/health-gate.js';
+import { tracksFor } from './rules/registry.js';
+import { domainOf, isOpen } from './topology-domains.js';
 
 export function tracksOf(snapshot: Snapshot): string[] {
-  const tracks = applicable(snapshot).flatMap(({ rules: { zones, partitions } }) => [
-    ...(zones ? [trackOf('zones', zones.topologyKey)] : []),
-    ...(partitions ? [trackOf('partitions', partitions.topologyKey)] : []),
-  ]);
-  return [...new Set(tracks)].sort();
+  return [...new Set(applicableBudgets(snapshot).flatMap(tracksFor))].sort();
 }
 
 export function hasGate(snapshot: Snapshot): boolean {
-  return applicable(snapshot).some(({ rules }) => rules.healthGate);
+  return applicableBudgets(snapshot).some((budget) => healthGateRule.appliesTo(budget));
 }
 
-/** Budgets share the records, so a copy is back only when the most patient enforced one says so. */
-export function strictCensus(snapshot: Snapshot, nowMs: number): Census {
-  const readers = applicable(snapshot).filter(({ rules }) => rules.zones ?? rules.partitions);
-  const heeded = readers.some(isEnforced) ? readers.filter(isEnforced) : readers;
-  return censusOf(snapshot, nowMs, Math.max(0, ...heeded.map(({ rules }) => rules.minReadySeconds ?? 0)));
+/** Budgets share the ledger's records, so a copy is back only after the longest `minReadySeconds` that is enforced. */
+export function strictestAvailability(snapshot: Snapshot, nowMs: number): Availability {
+  const tracking = applicableBudgets(snapshot).filter((budget) => tracksFor(budget).length > 0);
+  const deciding = tracking.some(isEnforced) ? tracking.filter(isEnforced) : tracking;
+  return availabilityOf(snapshot, nowMs, Math.max(0, ...deciding.map(({ rules }) => rules.minReadySeconds ?? 0)));
 }
 
 export function recover(snapshot: Snapshot, nowMs: number): Snapshot {
   return {
     ...snapshot,
-    ledger: { ...snapshot.ledger, ...closeRecords(snapshot, nowMs), ...noteQuiet(snapshot, nowMs) },
+    ledger: { ...snapshot.ledger, ...closeRecords(snapshot, nowMs), ...updateQuietSince(snapshot, nowMs) },
   };
 }
 
-function noteQuiet(snapshot: Snapshot, nowMs: number): LedgerEntries {
+function updateQuietSince(snapshot: Snapshot, nowMs: number): LedgerEntries {
   const { disturbed } = snapshot.ledger;
   if (!disturbed && !hasGate(snapshot)) return {};
-  if (slotsInMotion(snapshot).length > 0) return { disturbed: true };
+  if (slotsBeingDisrupted(snapshot).length > 0) return { disturbed: true };
   return disturbed ? { disturbed: false, quietSince: timestamp(nowMs) } : {};
 }
 
 function closeRecords(snapshot: Snapshot, nowMs: number): LedgerEntries {
   const { ledger, copies } = snapshot;
   if (!ledger.evicted?.length) return { serving: undefined };
-  const census = strictCensus(snapshot, nowMs);
-  const known = new Set(ledger.serving ?? census.up.keys());
-  const gained = [...census.up.keys()].filter((slot) => !known.has(slot)).sort();
+  const availability = strictestAvailability(snapshot, nowMs);
+  const known = new Set(ledger.serving ?? availability.up.keys());
+  const gained = [...availability.up.keys()].filter((slot) => !known.has(slot)).sort();
   const tracks = [...new Set([...tracksOf(snapshot), ...ledger.evicted.flatMap(({ open = [] }) => open)])].sort();
 
   let { evicted, recoveries = [] } = ledger;
   for (const track of tracks) {
     const madeUp = slotsMadeUpFor(
-      census,
+      availability,
       evicted.filter((record) => isOpen(record, track)),
       gained,
       track,
@@ -78,23 +76,23 @@ function closeRecords(snapshot: Snapshot, nowMs: number): LedgerEntries {
 }
 
 function slotsMadeUpFor(
-  census: Census,
+  availability: Availability,
   open: readonly EvictedCopy[],
   gained: readonly string[],
   track: string,
 ): Set<string> {
-  const { snapshot, up } = census;
+  const { snapshot, up } = availability;
   const isZones = track.startsWith('zones:');
   const slots = new Set(open.map(({ slot }) => slot));
-  // A reserved copy may yet stay, so nothing can have replaced it.
+  // A reserved copy may yet stay, so only a new copy in its own zone or partition can make up for it.
   const reserved = new Set(snapshot.ledger.reservations?.map(({ slot }) => slot));
-  const settled = open.filter(({ slot }) => !reserved.has(slot));
-  if (isZones && isWhole(census)) return new Set(settled.map(({ slot }) => slot));
+  const released = open.filter(({ slot }) => !reserved.has(slot));
+  if (isZones && hasAllExpected(availability)) return new Set(released.map(({ slot }) => slot));
 
   // Where a number of copies is expected, a zone that lost a cluster for good is still owed its replacement.
   const leavingCloses = !isZones || snapshot.expected === undefined;
   const madeUp = new Set<string>();
-  for (const { slot } of settled) if (up.has(slot) || (leavingCloses && !snapshot.labelsOf(slot))) madeUp.add(slot);
+  for (const { slot } of released) if (up.has(slot) || (leavingCloses && !snapshot.labelsOf(slot))) madeUp.add(slot);
   for (const slot of gained) {
     const domain = domainOf(snapshot, { slot }, track);
     if (domain === undefined || slots.has(slot)) continue;

@@ -1,73 +1,77 @@
+// The computed state of placements, bindings and clusters that `unmoor get` and `unmoor status` show.
 import type { BindingAssessment, ClusterAssessment, PlacementAssessment } from '#api/assessment';
 import type { Stored } from '#api/object';
 import { compareText } from '#api/words';
-import { applicable, idOf, isEnforced } from '#engine/budgets';
-import { censusOf, typicalCensus } from '#engine/census';
-import { decide } from '#engine/decide';
-import { headroomOf, outlookOf, type Outlook } from '#engine/outlook';
+import { applicableBudgets } from '#engine/applicable-budgets';
+import { availabilityOf, typicalAvailability } from '#engine/availability';
+import { budgetSummaryOf } from '#engine/budget-result';
+import { budgetStatusOf, headroomOf, type CurrentBudgetStatus } from '#engine/budget-status';
+import { idOf, isEnforced } from '#engine/budgets';
+import type { Copy, Snapshot } from '#engine/model';
 import { recover } from '#engine/recovery';
-import { standingOf } from '#engine/ruling';
-import type { Snapshot } from '#engine/snapshot';
-import { readBinding, type BindingFacts } from './binding.js';
+import { readBinding, type BindingFacts } from '#kubefleet/binding';
+import type { Binding } from '#kubefleet/kinds';
+import type { PlacementFacts } from '#kubefleet/placement';
+import { matchesPolicy } from '#kubefleet/scheduler/filters';
+import { isCordoned } from '#kubefleet/taints';
 import type { Fleet } from './fleet.js';
-import type { Binding } from './kinds.js';
-import type { PlacementFacts } from './placement.js';
-import { suits } from './scheduler/filters.js';
-import { snapshotOf } from './snapshot.js';
-import { isCordoned } from './taints.js';
+import { snapshotOf } from './placement-snapshot.js';
+import { decideEviction } from './replacement/decide-eviction.js';
 
-/** The placement as the next decision would find it. */
+/** The placement as the next decision would find it, with the ledger's records brought up to date. */
 export function currentSnapshot(fleet: Fleet, key: string, nowMs: number): Snapshot {
   return recover(snapshotOf(fleet, key, nowMs), nowMs);
 }
 
 function assess(
+  fleet: Fleet,
   snapshot: Snapshot,
-  { name, uid, slot }: Pick<BindingFacts, 'name' | 'uid' | 'slot'>,
+  copy: Pick<Copy, 'name' | 'uid' | 'slot'>,
   nowMs: number,
 ): BindingAssessment {
-  const { phase, explanation, ask } = decide(snapshot, { slot, dryRun: true }, nowMs);
-  const { up, down } = censusOf(snapshot, nowMs);
+  const { name, uid, slot } = copy;
+  const { phase, explanation, action } = decideEviction(fleet, snapshot, { slot, dryRun: true }, nowMs);
+  const { up, down } = availabilityOf(snapshot, nowMs);
   const available = up.get(slot)?.uid === uid;
   return {
     placement: snapshot.name,
     cluster: slot,
     binding: name,
     available,
-    state: available ? 'available' : (down.find(({ copy }) => copy.uid === uid)?.state ?? 'replaced'),
-    evictable: phase === 'WouldEvict' || ask !== undefined,
+    state: available ? 'available' : (down.find((each) => each.copy.uid === uid)?.state ?? 'replaced'),
+    evictable: phase === 'WouldEvict' || action === 'probe',
     code: explanation.code,
-    message: explanation.message + (ask ? ', if its health gate is open' : ''),
+    message: explanation.message + (action === 'probe' ? ', if its health gate is open' : ''),
   };
 }
 
 export function assessBinding(fleet: Fleet, binding: Stored<Binding>, nowMs: number): BindingAssessment {
   const facts = readBinding(binding);
-  return assess(currentSnapshot(fleet, facts.placement ?? '', nowMs), facts, nowMs);
+  return assess(fleet, currentSnapshot(fleet, facts.placement ?? '', nowMs), facts, nowMs);
 }
 
-export function standingOfPlacement(
+export function summarizePlacement(
   placement: PlacementFacts,
   snapshot: Snapshot,
   nowMs: number,
 ): Omit<PlacementAssessment, 'bindings'> {
-  const budgets = applicable(snapshot);
-  const standings = budgets.map((budget) =>
-    standingOf(budget, typicalCensus(snapshot, nowMs, budget.rules.minReadySeconds)),
+  const budgets = applicableBudgets(snapshot);
+  const summaries = budgets.map((budget) =>
+    budgetSummaryOf(budget, typicalAvailability(snapshot, nowMs, budget.rules.minReadySeconds)),
   );
-  const demands = standings.flatMap(({ enforcement, required }) => (enforcement ? [] : (required ?? [])));
-  const { up } = censusOf(snapshot, nowMs);
-  const unhindered = [...up.values()].filter((copy) => !snapshot.obstaclesTo?.(copy).length).length;
+  const requirements = summaries.flatMap(({ enforcement, required }) => (enforcement ? [] : (required ?? [])));
+  const { up } = availabilityOf(snapshot, nowMs);
+  const unobstructed = [...up.values()].filter((copy) => !snapshot.obstaclesTo?.(copy).length).length;
   return {
     placement: placement.key,
     policy: placement.policy,
     expected: placement.expected,
     available: up.size,
-    required: demands.length > 0 ? Math.max(...demands) : undefined,
+    required: requirements.length > 0 ? Math.max(...requirements) : undefined,
     allowed: placement.deleting
       ? 0
-      : Math.min(unhindered, headroomOf(snapshot, budgets.filter(isEnforced), nowMs).allowed),
-    budgets: standings,
+      : Math.min(unobstructed, headroomOf(snapshot, budgets.filter(isEnforced), nowMs).allowed),
+    budgets: summaries,
   };
 }
 
@@ -75,15 +79,15 @@ export function assessPlacement(fleet: Fleet, key: string, nowMs: number): Place
   const placement = fleet.placements.get(key);
   if (!placement) return undefined;
   const snapshot = currentSnapshot(fleet, key, nowMs);
-  const bindings = snapshot.copies.map((copy) => assess(snapshot, copy, nowMs));
+  const bindings = snapshot.copies.map((copy) => assess(fleet, snapshot, copy, nowMs));
   bindings.sort((a, b) => compareText(a.cluster, b.cluster));
-  return { ...standingOfPlacement(placement, snapshot, nowMs), bindings };
+  return { ...summarizePlacement(placement, snapshot, nowMs), bindings };
 }
 
 export function assessCluster(fleet: Fleet, name: string, nowMs: number): ClusterAssessment {
   const bindings = fleet.bindings.by('cluster', name);
   const isBlocked = (binding: BindingFacts): boolean =>
-    !assess(currentSnapshot(fleet, binding.placement ?? '', nowMs), binding, nowMs).evictable;
+    !assess(fleet, currentSnapshot(fleet, binding.placement ?? '', nowMs), binding, nowMs).evictable;
   return {
     cluster: name,
     health: fleet.healthOf(name, nowMs),
@@ -93,12 +97,15 @@ export function assessCluster(fleet: Fleet, name: string, nowMs: number): Cluste
   };
 }
 
-/** How each budget that applies to the placement stands, by budget id. */
-export function outlooksOf(fleet: Fleet, key: string, nowMs: number): Map<string, Outlook> {
+/** The status of each budget that applies to the placement, by budget id. */
+export function budgetStatusesOf(fleet: Fleet, key: string, nowMs: number): Map<string, CurrentBudgetStatus> {
   const placement = fleet.placements.get(key);
   if (!placement || placement.deleting || fleet.budgetsOf(placement).length === 0) return new Map();
   const snapshot = currentSnapshot(fleet, key, nowMs);
-  const suitable = (): number => [...fleet.members.values()].filter((member) => suits(placement, member)).length;
+  const suitable = (): number =>
+    [...fleet.members.values()].filter((member) => matchesPolicy(placement, member)).length;
   const mostCopies = placement.expected ?? Math.max(suitable(), new Set(snapshot.copies.map(({ slot }) => slot)).size);
-  return new Map(applicable(snapshot).map((budget) => [idOf(budget), outlookOf(snapshot, budget, mostCopies, nowMs)]));
+  return new Map(
+    applicableBudgets(snapshot).map((budget) => [idOf(budget), budgetStatusOf(snapshot, budget, mostCopies, nowMs)]),
+  );
 }

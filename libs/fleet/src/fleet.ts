@@ -1,4 +1,5 @@
 import type { Health } from '#api/codes';
+import { Indexer } from '#api/indexer';
 import { BUDGET, LEDGER, MEMBER_BUDGET, NAMESPACED_BUDGET, type Kind } from '#api/kind';
 import type { DisruptionBudget } from '#api/kinds/budget';
 import type { DisruptionLedger } from '#api/kinds/ledger';
@@ -6,41 +7,35 @@ import type { MemberDisruptionBudget } from '#api/kinds/member-budget';
 import { keyOf, refOf, type ObjectRef, type Stored } from '#api/object';
 import { compareText } from '#api/words';
 import { idOf } from '#engine/budgets';
-import { isSameState, readBinding, withOwnClock, type BindingFacts } from './binding.js';
-import { readBudget, readKubeFleetBudget, selectsPlacement, type BudgetFacts } from './budget.js';
-import { Heartbeats } from './heartbeats.js';
+import { isSameState, readBinding, withOwnClock, type BindingFacts } from '#kubefleet/binding';
+import { readKubeFleetBudget } from '#kubefleet/budget';
 import {
-  BINDING,
+  BINDING_KINDS,
   KUBEFLEET_BUDGET,
   MEMBER,
-  NAMESPACED_BINDING,
-  NAMESPACED_PLACEMENT,
-  NAMESPACED_UPDATE_RUN,
-  PLACEMENT,
-  UPDATE_RUN,
+  PLACEMENT_KINDS,
+  UPDATE_RUN_KINDS,
   type Binding,
-} from './kinds.js';
+} from '#kubefleet/kinds';
+import { readMember, zoneOf, type MemberFacts } from '#kubefleet/member';
+import { readPlacement, type PlacementFacts } from '#kubefleet/placement';
+import { readActiveUpdateRun, type ActiveUpdateRun } from '#kubefleet/update-run';
+import { Heartbeats } from './heartbeats.js';
 import { MemberHealth } from './member-health.js';
-import { readMember, zoneOf, type MemberFacts } from './member.js';
-import { readPlacement, type PlacementFacts } from './placement.js';
-import { Table } from './table.js';
-import { readActiveUpdateRun, type ActiveUpdateRun } from './update-run.js';
+import { readBudget, selectsPlacement, type BudgetFacts } from './placement-budgets.js';
 
-/** Whose standing a change may have altered. */
-export interface Touched {
+/** What a change to the fleet affects, and so what must be reconciled again. */
+export interface Affected {
   readonly placements?: readonly (string | undefined)[];
-  /** A member came or went, or its labels, taints or health changed. */
+  /** True if a member was added or removed, or its labels, taints or health changed. */
   readonly members?: boolean;
 }
 
 export const FLEET_KINDS: readonly Kind[] = [
   MEMBER,
-  PLACEMENT,
-  NAMESPACED_PLACEMENT,
-  BINDING,
-  NAMESPACED_BINDING,
-  UPDATE_RUN,
-  NAMESPACED_UPDATE_RUN,
+  ...PLACEMENT_KINDS,
+  ...BINDING_KINDS,
+  ...UPDATE_RUN_KINDS,
   BUDGET,
   NAMESPACED_BUDGET,
   KUBEFLEET_BUDGET,
@@ -48,46 +43,63 @@ export const FLEET_KINDS: readonly Kind[] = [
   LEDGER,
 ];
 
-/** No placement has this key. */
+export const FLEET_TABLES = [
+  'updateRuns',
+  'members',
+  'placements',
+  'bindings',
+  'budgets',
+  'memberBudgets',
+  'ledgers',
+] as const;
+export type FleetTable = (typeof FLEET_TABLES)[number];
+
+/** Budgets that use a selector are indexed under this key, which no placement can have. */
 const BY_SELECTOR = '*';
-/** No namespace has this name. */
+/** Placements that may carry any namespace are indexed under this name, which no namespace can have. */
 const ANY_NAMESPACE = '*';
 
-export interface FleetOptions {
-  /** The clock of a process that watches the fleet, and so can time what it sees for itself. */
+interface FleetOptions {
+  /** Set in a process that watches the fleet, so that it can time the states and heartbeats that it observes. */
   readonly now?: () => number;
-  /** For a forecast, in which members stay as healthy as they are at this time. */
+  /** Set for a dry run, in which members stay as healthy as they are at this time. */
   readonly frozenAtMs?: number;
 }
 
-function same<Facts extends object>(a: Facts | undefined, b: Facts | undefined): boolean {
+function sameFacts<Facts extends object>(a: Facts | undefined, b: Facts | undefined): boolean {
   const text = (facts?: Facts): string => JSON.stringify(facts && { ...facts, version: undefined });
   return text(a) === text(b);
 }
 
 /** The fleet in memory: only the facts that decisions use, indexed for them. */
 export class Fleet {
-  readonly members = new Table<MemberFacts>({});
-  readonly placements = new Table<PlacementFacts, 'namespace' | 'carries' | 'policy'>({
+  readonly members = new Indexer<MemberFacts>({});
+  readonly placements = new Indexer<PlacementFacts, 'namespace' | 'carries' | 'policy'>({
     namespace: ({ key }) => refOf(key).namespace,
     carries: ({ carries }) => (carries?.mayCarryOthers ? ANY_NAMESPACE : carries?.names),
     policy: ({ policy }) => policy,
   });
-  readonly bindings = new Table<BindingFacts, 'placement' | 'cluster' | 'namespacedOn' | 'leaving'>({
+  readonly bindings = new Indexer<BindingFacts, 'placement' | 'cluster' | 'namespacedOn' | 'leaving' | 'replacement'>({
     placement: (binding) => binding.placement,
     cluster: (binding) => binding.slot,
     namespacedOn: (binding) => (binding.namespace ? binding.slot : undefined),
     leaving: (binding) => (binding.leaving ? binding.placement : undefined),
+    replacement: (binding) => (binding.isReplacement ? binding.placement : undefined),
   });
-  readonly budgets = new Table<BudgetFacts, 'placement'>({ placement: (budget) => budget.placement ?? BY_SELECTOR });
-  readonly updateRuns = new Table<ActiveUpdateRun, 'placement'>({ placement: (run) => run.placement });
-  readonly memberBudgets = new Table<Stored<MemberDisruptionBudget>>({});
-  readonly ledgers = new Table<Stored<DisruptionLedger>, 'placement' | 'owed'>({
+  readonly budgets = new Indexer<BudgetFacts, 'placement'>({ placement: (budget) => budget.placement ?? BY_SELECTOR });
+  readonly updateRuns = new Indexer<ActiveUpdateRun, 'placement'>({ placement: (run) => run.placement });
+  readonly memberBudgets = new Indexer<Stored<MemberDisruptionBudget>>({});
+  readonly ledgers = new Indexer<
+    Stored<DisruptionLedger>,
+    'placement' | 'awaitingReplacement' | 'replacementOn' | 'replacementHolder'
+  >({
     placement: ({ spec }) => spec.placement,
-    owed: ({ spec }) => (spec.serving ? spec.placement : undefined),
+    awaitingReplacement: ({ spec }) => (spec.serving ? spec.placement : undefined),
+    replacementOn: ({ spec }) => spec.replacement?.clusterName,
+    replacementHolder: ({ spec }) => spec.replacement?.holder.name,
   });
 
-  /** Why `updateRuns` may lack some. */
+  /** Why `updateRuns` may be incomplete. Unset when it is known to be complete. */
   updateRunsProblem?: string;
   /** By kind of budget: when its CRD was last created or removed, which deletes every budget of the kind. */
   readonly crdChangedAtMs = new Map<string, number>();
@@ -100,93 +112,74 @@ export class Fleet {
     readonly mode: 'embedded' | 'kubernetes',
     private readonly options: FleetOptions = {},
   ) {
-    const heartbeats = (this.heartbeats = options.now && new Heartbeats());
-    this.health = new MemberHealth(this.members, {
-      embedded: mode === 'embedded',
-      heartbeats,
-      frozenAtMs: options.frozenAtMs,
-    });
+    const { now, frozenAtMs } = options;
+    const heartbeats = now ? new Heartbeats() : undefined;
+    this.heartbeats = heartbeats;
+    this.health = new MemberHealth(this.members, { embedded: mode === 'embedded', heartbeats, frozenAtMs });
   }
 
   /**
-   * Undefined removes the object. Kinds that are not part of the fleet are ignored. `afterGap` says that changes to
-   * the object may have been missed, as when its kind is listed again.
+   * Stores the object's facts, or removes them if `object` is undefined. Kinds that are not part of the fleet are
+   * ignored. `afterGap` is true if changes to the object may have been missed, as when its kind is listed again.
    */
-  set(kind: Kind, ref: ObjectRef, object: Stored | undefined, afterGap = false): Touched {
+  set(kind: Kind, ref: ObjectRef, object: Stored | undefined, afterGap = false): Affected {
     const key = keyOf(ref);
     const read = <Facts>(reader: (object: never) => Facts): Facts | undefined => object && reader(object as never);
-    switch (kind.kind) {
-      case MEMBER.kind:
-        return this.setMember(key, read(readMember));
-      case PLACEMENT.kind:
-      case NAMESPACED_PLACEMENT.kind: {
-        const placement = read(readPlacement);
-        return same(this.placements.set(key, placement), placement) ? {} : { placements: [key] };
-      }
-      case BINDING.kind:
-      case NAMESPACED_BINDING.kind:
-        return this.setBinding(key, read(readBinding), afterGap);
-      case UPDATE_RUN.kind:
-      case NAMESPACED_UPDATE_RUN.kind: {
-        const run = read(readActiveUpdateRun);
-        const old = this.updateRuns.set(key, run);
-        return same(old, run) ? {} : { placements: [old?.placement, run?.placement] };
-      }
-      case BUDGET.kind:
-      case NAMESPACED_BUDGET.kind:
-        return this.setBudget(
-          idOf({ ...ref, kind: kind.kind }),
-          read((budget: Stored<DisruptionBudget>) => readBudget(kind, budget)),
-        );
-      case KUBEFLEET_BUDGET.kind:
-        return this.setBudget(idOf({ ...ref, kind: kind.kind }), read(readKubeFleetBudget));
-      case MEMBER_BUDGET.kind:
-        this.memberBudgets.set(key, object as Stored<MemberDisruptionBudget> | undefined);
-        return {};
-      case LEDGER.kind: {
-        const ledger = object as Stored<DisruptionLedger> | undefined;
-        const placement = this.ledgers.set(key, ledger)?.spec.placement;
-        // A carrier whose copy is reserved is not counted on to keep its namespace.
-        return {
-          placements: [
-            placement,
-            ledger?.spec.placement,
-            ...this.dependingOnCarrier(ledger?.spec.placement ?? placement),
-          ],
-        };
-      }
-      default:
-        return {};
+    const isOneOf = (kinds: readonly Kind[]): boolean => kinds.some((each) => each.kind === kind.kind);
+    if (isOneOf(BINDING_KINDS)) return this.setBinding(key, read(readBinding), afterGap);
+    if (isOneOf(PLACEMENT_KINDS)) {
+      const placement = read(readPlacement);
+      return sameFacts(this.placements.set(key, placement), placement) ? {} : { placements: [key] };
     }
+    if (isOneOf(UPDATE_RUN_KINDS)) {
+      const run = read(readActiveUpdateRun);
+      const old = this.updateRuns.set(key, run);
+      return sameFacts(old, run) ? {} : { placements: [old?.placement, run?.placement] };
+    }
+    if (isOneOf([BUDGET, NAMESPACED_BUDGET])) {
+      const budget = object && readBudget(kind, object as Stored<DisruptionBudget>);
+      return this.setBudget(idOf({ ...ref, kind: kind.kind }), budget);
+    }
+    if (kind.kind === KUBEFLEET_BUDGET.kind)
+      return this.setBudget(idOf({ ...ref, kind: kind.kind }), read(readKubeFleetBudget));
+    if (kind.kind === MEMBER.kind) return this.setMember(key, read(readMember));
+    if (kind.kind === LEDGER.kind) return this.setLedger(key, object as Stored<DisruptionLedger> | undefined);
+    if (kind.kind === MEMBER_BUDGET.kind)
+      this.memberBudgets.set(key, object as Stored<MemberDisruptionBudget> | undefined);
+    return {};
   }
 
-  /** Takes a version of a binding that is older than the one held. If its state differed, the present one is younger than it seemed. */
+  /**
+   * Takes a watch event that is older than the cached version of the binding. If it shows another state, the current
+   * state has not lasted as long as it seemed to, so its clock is restarted.
+   */
   noteSkipped(binding: Stored<Binding>): void {
     const key = keyOf(binding.metadata);
-    const [held, nowMs] = [this.bindings.get(key), this.options.now?.()];
-    if (!held || nowMs === undefined || held.generation !== binding.metadata.generation) return;
-    if (isSameState(held, readBinding(binding))) return;
-    const servingSinceMs = held.servingSinceMs === undefined ? undefined : nowMs;
-    this.bindings.set(
-      key,
-      withOwnClock(
-        { ...held, servingSinceMs, failedAtMs: held.mayServe ? undefined : held.failedAtMs },
-        undefined,
-        nowMs,
-      ),
-    );
+    const [cached, nowMs] = [this.bindings.get(key), this.options.now?.()];
+    const { uid, generation } = binding.metadata;
+    if (nowMs === undefined || cached?.uid !== uid || cached.generation !== generation) return;
+    if (isSameState(cached, readBinding(binding))) return;
+    const servingSinceMs = cached.servingSinceMs === undefined ? undefined : nowMs;
+    const failedAtMs = cached.mayServe ? undefined : cached.failedAtMs;
+    this.bindings.set(key, withOwnClock({ ...cached, servingSinceMs, failedAtMs }, undefined, nowMs));
   }
 
-  private setBinding(key: string, reported: BindingFacts | undefined, afterGap: boolean): Touched {
+  private setLedger(key: string, ledger: Stored<DisruptionLedger> | undefined): Affected {
+    const [before, after] = [this.ledgers.set(key, ledger)?.spec.placement, ledger?.spec.placement];
+    // A carrier whose copy is reserved can no longer be relied on to keep its namespace, which affects other placements.
+    return { placements: [before, after, ...this.dependingOnCarrier(after ?? before)] };
+  }
+
+  private setBinding(key: string, reported: BindingFacts | undefined, afterGap: boolean): Affected {
     const [old, nowMs] = [this.bindings.get(key), this.options.now?.()];
     const binding =
       reported && nowMs !== undefined ? withOwnClock(reported, afterGap ? undefined : old, nowMs) : reported;
     this.bindings.set(key, binding);
-    if (old && same(old, binding)) return {};
+    if (old && sameFacts(old, binding)) return {};
     return { placements: [old?.placement, binding?.placement, ...this.sharingNamespace(old, binding)] };
   }
 
-  /** The other placements whose evictions depend on this binding, since one lives in a namespace that the other carries. */
+  /** The other placements that this change affects, because one carries a namespace that another lives in. */
   private sharingNamespace(old: BindingFacts | undefined, binding: BindingFacts | undefined): string[] {
     const { namespace, placement } = binding ?? old ?? {};
     if (!namespace) return this.dependingOnCarrier(placement);
@@ -205,21 +198,25 @@ export class Fleet {
     return [namespace, ANY_NAMESPACE].flatMap((each) => this.placements.by('carries', each));
   }
 
-  private setMember(name: string, member: MemberFacts | undefined): Touched {
+  private setMember(name: string, member: MemberFacts | undefined): Affected {
     const old = this.members.set(name, member);
     this.health.invalidate();
     if (this.options.now) this.heartbeats?.observe(name, old, member, this.options.now());
-    // Health also changes with time alone, so whoever cares tracks it through healthOf.
-    const unchanged = old && member && same([old.labels, old.taints], [member.labels, member.taints]);
+    // Health is not compared here. It also changes with time alone, so callers track it through `healthOf`.
+    const unchanged = old && member && sameFacts([old.labels, old.taints], [member.labels, member.taints]);
     if (!unchanged) this.zones = undefined;
     return unchanged ? {} : { members: true, placements: this.bindings.by('cluster', name).map((b) => b.placement) };
   }
 
-  private setBudget(id: string, budget: BudgetFacts | undefined): Touched {
+  private setBudget(id: string, budget: BudgetFacts | undefined): Affected {
     const old = this.budgets.get(id);
-    if (old && same(old, budget)) return {};
+    if (old && sameFacts(old, budget)) return {};
     this.budgets.set(id, budget);
     return { placements: [old, budget].flatMap((each) => (each ? this.selectedBy(each) : [])).map(({ key }) => key) };
+  }
+
+  placementOf(binding: BindingFacts | undefined): PlacementFacts | undefined {
+    return this.placements.get(binding?.placement ?? '');
   }
 
   budgetsOf(placement: PlacementFacts): BudgetFacts[] {
@@ -254,17 +251,16 @@ export class Fleet {
     return (this.zones = zones);
   }
 
-  /** A copy that can be changed freely, whose members stay as healthy as they are now. */
+  /** Fills a new fleet with rows that were taken from the same table of another. */
+  setRows(table: FleetTable, rows: readonly (readonly [string, unknown])[]): void {
+    for (const [key, row] of rows) this[table].set(key, row as never);
+  }
+
+  /** A clone for a dry run, which can be changed freely. Its members stay as healthy as they are now. */
   clone(nowMs: number): Fleet {
     const copy = new Fleet(this.mode, { frozenAtMs: nowMs });
     copy.updateRunsProblem = this.updateRunsProblem;
-    copy.updateRuns.copyFrom(this.updateRuns);
-    copy.members.copyFrom(this.members);
-    copy.placements.copyFrom(this.placements);
-    copy.bindings.copyFrom(this.bindings);
-    copy.budgets.copyFrom(this.budgets);
-    copy.memberBudgets.copyFrom(this.memberBudgets);
-    copy.ledgers.copyFrom(this.ledgers);
+    for (const table of FLEET_TABLES) copy.setRows(table, this[table].entries());
     return copy;
   }
 }

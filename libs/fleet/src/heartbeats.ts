@@ -1,8 +1,8 @@
-import type { MemberFacts } from './member.js';
+import type { MemberFacts } from '#kubefleet/member';
 
-/** A member is given this many of its periods to report, once others are seen to. */
+/** A member is overdue once it has missed this many heartbeat periods while other members kept reporting. */
 const PERIODS_MISSED = 2;
-/** Reports have stopped arriving if none comes within this many of the reporter's periods, plus the slack. */
+/** Heartbeats count as having stopped if none arrives within this many of the last sender's periods, plus the slack. */
 const PERIODS_TO_GAP = 1.5;
 const GAP_SLACK_MS = 5000;
 
@@ -13,7 +13,7 @@ const GAP_SLACK_MS = 5000;
 export class Heartbeats {
   /** By member: when its heartbeat was last seen to change, or was first seen. */
   private readonly unchangedSinceMs = new Map<string, number>();
-  /** The present stretch of time in which reports have kept arriving, and when it ends unless another comes. */
+  /** The current unbroken run of heartbeats from any member. It ends at `untilMs` unless another arrives. */
   private reporting?: { sinceMs: number; lastMs: number; untilMs: number };
 
   observe(name: string, old: MemberFacts | undefined, member: MemberFacts | undefined, nowMs: number): void {
@@ -27,12 +27,12 @@ export class Heartbeats {
     this.reporting = { sinceMs, lastMs: nowMs, untilMs: Math.max(untilMs, nowMs + gapMs) };
   }
 
-  /** The watch of members has failed, so whatever kept reports from us may have kept them from the hub too. */
+  /** Called when the watch of members fails, since the same outage may have kept their heartbeats from the hub. */
   interrupt(): void {
     this.reporting = undefined;
   }
 
-  /** When the member will have missed its reports while others' arrive. Undefined while none are arriving. */
+  /** When the member will count as overdue. Undefined while no member's heartbeats are arriving. */
   overdueAtMs({ name, heartbeatPeriodMs }: MemberFacts, nowMs: number): number | undefined {
     const reporting = this.reportingAt(nowMs);
     if (!reporting) return undefined;
@@ -46,7 +46,7 @@ export class Heartbeats {
 
   private reportingAt(nowMs: number): Heartbeats['reporting'] {
     const { reporting } = this;
-    // A clock that was set back ends the stretch too.
+    // A clock that was set back also ends the run.
     return reporting && reporting.lastMs - GAP_SLACK_MS <= nowMs && nowMs <= reporting.untilMs ? reporting : undefined;
   }
 }

@@ -1,4 +1,4 @@
-// Member clusters as a subject of the engine: each is a copy that is available while it is in service.
+// Member budgets reuse the engine: each member cluster is treated as a copy that is available while it is in service.
 import type { BlockerCode } from '#api/codes';
 import { MEMBER_BUDGET } from '#api/kind';
 import type { Explanation } from '#api/kinds/eviction';
@@ -7,29 +7,29 @@ import type { MemberDisruptionBudget } from '#api/kinds/member-budget';
 import type { Stored } from '#api/object';
 import { selects } from '#api/selector';
 import { compareText } from '#api/words';
+import { evaluateBudget, sortRefusals } from '#engine/budget-result';
+import { budgetStatusOf, type CurrentBudgetStatus } from '#engine/budget-status';
 import { entriesOf } from '#engine/ledger';
-import { outlookOf, type Outlook } from '#engine/outlook';
+import type { Budget, Copy, Snapshot, Subject } from '#engine/model';
 import { recover } from '#engine/recovery';
 import { withCommonOpening } from '#engine/rules/common-opening';
-import { bySeverity, rule } from '#engine/ruling';
-import type { Budget, Copy, Snapshot, Subject } from '#engine/snapshot';
+import type { MemberFacts } from '#kubefleet/member';
+import { isCordoned } from '#kubefleet/taints';
 import type { Fleet } from './fleet.js';
 import { whyBudgetsMayBeLost } from './lost-budgets.js';
-import type { MemberFacts } from './member.js';
 import { MEMBER_LEDGER } from './outages.js';
-import { isCordoned } from './taints.js';
 
 export type MemberBudget = Stored<MemberDisruptionBudget>;
 
 const CLUSTERS: Subject = {
   one: 'cluster',
   many: 'clusters',
-  going: 'being cordoned',
+  reservedState: 'being cordoned',
   replaceable: false,
   sharesLedger: true,
 };
 
-export function budgetOf({ metadata: { name, generation }, spec }: MemberBudget): Budget {
+export function readMemberBudget({ metadata: { name, generation }, spec }: MemberBudget): Budget {
   return { kind: MEMBER_BUDGET.kind, name, generation, rules: spec };
 }
 
@@ -37,13 +37,15 @@ function copyOf(fleet: Fleet, member: MemberFacts, isReturning: boolean, nowMs: 
   const { name, uid, version } = member;
   const host = fleet.healthOf(name, nowMs);
   const copy = { name, uid, version, slot: name, host, leaving: false, placed: true, wanted: true };
-  // A cluster that is known to be out already needs no second slot. One that is only silent may be in full service.
+  // This runs for every member at each step of a drain, and a spread is several times slower than Object.assign.
+  const inState = (state: Partial<Copy>): Copy => Object.assign(copy, state);
+  // Cordoning a cluster that is known to be out costs no more budget. One that is merely silent may still be serving.
   const isOut = host === 'Silent' ? fleet.health.isDead(name, nowMs) : host !== 'Healthy';
-  if (isOut || isCordoned(member)) return { ...copy, failedAtMs: 0, trouble: 'cordoned' };
-  return isReturning ? { ...copy, mayServe: true, trouble: 'not yet back in service' } : { ...copy, servingSinceMs: 0 };
+  if (isOut || isCordoned(member)) return inState({ failedAtMs: 0, whyNotServing: 'cordoned' });
+  return inState(isReturning ? { mayServe: true, whyNotServing: 'not yet back in service' } : { servingSinceMs: 0 });
 }
 
-/** Every member and every member budget. Only its ledger is ever used whole: each budget judges its own part. */
+/** A snapshot of all members and member budgets. Each budget is evaluated on only the members that it selects. */
 export function memberSnapshot(
   fleet: Fleet,
   nowMs: number,
@@ -56,33 +58,38 @@ export function memberSnapshot(
     subject: CLUSTERS,
     state: 'Present',
     copies,
-    budgets: [...fleet.memberBudgets.values()].map(budgetOf),
+    budgets: [...fleet.memberBudgets.values()].map(readMemberBudget),
     ledger: entriesOf(ledger),
     labelsOf: (cluster) => fleet.members.get(cluster)?.labels,
   };
 }
 
+/** The members as the next cordon decision would find them, with the ledger's records brought up to date. */
+export function currentMemberSnapshot(fleet: Fleet, nowMs: number, ledger?: LedgerEntries): Snapshot {
+  return recover(memberSnapshot(fleet, nowMs, ledger), nowMs);
+}
+
 const parts = new WeakMap<Snapshot, Map<MemberBudget, Snapshot>>();
 
-/** Kept, so that judging every cluster of a snapshot counts the fleet once and not once for each. */
+/** The part of the snapshot that the budget selects. It is cached, so that deciding every cluster counts it once. */
 function partFor(whole: Snapshot, budget: MemberBudget): Snapshot {
-  const kept = parts.get(whole) ?? new Map<MemberBudget, Snapshot>();
-  const part = kept.get(budget) ?? select(whole, budget);
-  parts.set(whole, kept.set(budget, part));
+  const cached = parts.get(whole) ?? new Map<MemberBudget, Snapshot>();
+  const part = cached.get(budget) ?? select(whole, budget);
+  parts.set(whole, cached.set(budget, part));
   return part;
 }
 
 function select(whole: Snapshot, budget: MemberBudget): Snapshot {
   const selected = ({ slot }: { slot: string }): boolean => selects(budget.spec.clusterSelector, whole.labelsOf(slot));
   const copies = whole.copies.filter(selected);
-  // A recovery that an earlier version recorded names no cluster, and counts for every budget.
+  // A recovery recorded by an earlier version of unmoor names no cluster, so it counts for every budget.
   const recoveries = whole.ledger.recoveries?.filter(({ slot }) => slot === undefined || selected({ slot }));
   const ledger = { ...whole.ledger, evicted: whole.ledger.evicted?.filter(selected), recoveries };
   const name = copies.length === whole.copies.length ? whole.name : 'the selected part of the fleet';
-  return { ...whole, name, copies, expected: copies.length, budgets: [budgetOf(budget)], ledger };
+  return { ...whole, name, copies, expected: copies.length, budgets: [readMemberBudget(budget)], ledger };
 }
 
-export interface CordonVerdict {
+interface CordonDecision {
   readonly explanation: Explanation;
   readonly refusal?: { readonly code: BlockerCode; readonly message: string; readonly untilMs?: number };
 }
@@ -93,46 +100,37 @@ export function memberBudgetsOf(fleet: Fleet, cluster: string): MemberBudget[] {
     .sort((a, b) => compareText(a.metadata.name, b.metadata.name));
 }
 
-/** What the member budgets say of taking the cluster out of service. `filedAt` is when the drain that asks was created. */
-export function judgeCordon(
+/** Whether the member budgets allow the cluster to be cordoned. `filedAt` is the creation time of the drain. */
+export function decideCordon(
   fleet: Fleet,
   whole: Snapshot,
   target: Copy,
   nowMs: number,
   filedAt?: string,
-): CordonVerdict {
-  const rulings = memberBudgetsOf(fleet, target.slot).map((budget) =>
-    rule(partFor(whole, budget), budgetOf(budget), target, nowMs),
+): CordonDecision {
+  const results = memberBudgetsOf(fleet, target.slot).map((budget) =>
+    evaluateBudget(partFor(whole, budget), readMemberBudget(budget), target, nowMs),
   );
-  const budgets = rulings.map(({ standing }) => standing);
-  const lost = filedAt && whyBudgetsMayBeLost(fleet, [MEMBER_BUDGET], budgets, filedAt);
+  const budgets = results.map(({ summary }) => summary);
+  const lost = filedAt ? whyBudgetsMayBeLost(fleet, [MEMBER_BUDGET], budgets, filedAt) : undefined;
   if (lost) return { explanation: { code: 'ViewStale', message: lost }, refusal: { code: 'ViewStale', message: lost } };
-  const [first] = rulings.flatMap((ruling) => ruling.refusal ?? []).sort(bySeverity);
+  const [first] = sortRefusals(results.map(({ refusal }) => refusal));
   if (!first) {
-    return {
-      explanation: {
-        code: budgets.length > 0 ? 'WithinBudget' : 'NoBudget',
-        message: `${target.slot} may be cordoned`,
-        budgets,
-      },
-    };
+    const message = `${target.slot} may be cordoned`;
+    return { explanation: { code: budgets.length > 0 ? 'WithinBudget' : 'NoBudget', message, budgets } };
   }
-  const refusal = withCommonOpening(
-    first,
-    target.slot,
-    rulings.map(({ budget }) => budget),
-    nowMs,
-  );
+  const applicable = results.map(({ budget }) => budget);
+  const refusal = withCommonOpening(first, target.slot, applicable, nowMs);
   const code = refusal.code === 'BudgetExhausted' ? 'MemberBudgetExhausted' : refusal.code;
   return { explanation: { code: refusal.code, message: refusal.message, budgets }, refusal: { ...refusal, code } };
 }
 
-export function memberBudgetOutlook(
+export function evaluateMemberBudget(
   fleet: Fleet,
   object: MemberBudget,
   nowMs: number,
-): { budget: Budget; outlook: Outlook } {
-  const part = partFor(recover(memberSnapshot(fleet, nowMs), nowMs), object);
-  const budget = budgetOf(object);
-  return { budget, outlook: outlookOf(part, budget, part.copies.length, nowMs) };
+): { budget: Budget; budgetStatus: CurrentBudgetStatus } {
+  const part = partFor(currentMemberSnapshot(fleet, nowMs), object);
+  const budget = readMemberBudget(object);
+  return { budget, budgetStatus: budgetStatusOf(part, budget, part.copies.length, nowMs) };
 }

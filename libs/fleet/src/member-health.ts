@@ -1,14 +1,14 @@
 import type { Health } from '#api/codes';
+import type { Indexer } from '#api/indexer';
+import { healthAt, healthChangesAtMs, type MemberFacts } from '#kubefleet/member';
 import type { Heartbeats } from './heartbeats.js';
-import { healthAt, healthChangesAtMs, type MemberFacts } from './member.js';
-import type { Table } from './table.js';
 
-export interface HealthOptions {
-  /** An embedded hub may hold an old snapshot, which should read as it did when it was taken. */
+interface HealthOptions {
+  /** The embedded store may hold an old snapshot, so heartbeats are compared with the newest, not the clock. */
   readonly embedded: boolean;
-  /** Unset in a fleet that was only listed. No decision is made on one, and its forecasts take timestamps at their word. */
+  /** Unset if the fleet was only listed. Such a fleet is used only for predictions, which trust the timestamps. */
   readonly heartbeats?: Heartbeats;
-  /** For a forecast, in which members stay as healthy as they are at this time. */
+  /** Set for a dry run, in which members stay as healthy as they are at this time. */
   readonly frozenAtMs?: number;
 }
 
@@ -18,7 +18,7 @@ export class MemberHealth {
   private counted?: { atMs: number; mostAreSilent: boolean };
 
   constructor(
-    private readonly members: Table<MemberFacts>,
+    private readonly members: Indexer<MemberFacts>,
     private readonly options: HealthOptions,
   ) {}
 
@@ -29,25 +29,23 @@ export class MemberHealth {
 
   of(cluster: string, nowMs: number): Health {
     const member = this.members.get(cluster);
-    // With no member clusters at all, bindings alone decide.
+    // If there are no MemberCluster objects at all, availability is taken from the bindings alone.
     if (!member) return this.members.size === 0 ? 'Healthy' : 'Gone';
     if (!this.options.embedded) return healthAt(member, this.options.frozenAtMs ?? nowMs);
     if (!member.hasStatus && !member.deleting) return 'Healthy';
-    this.newestHeartbeatMs ??= [...this.members.values()].reduce(
-      (ms, other) => Math.max(ms, other.heartbeatMs ?? 0),
-      0,
-    );
+    const newer = (ms: number, { heartbeatMs = 0 }: MemberFacts): number => Math.max(ms, heartbeatMs);
+    this.newestHeartbeatMs ??= [...this.members.values()].reduce(newer, 0);
     return healthAt(member, this.newestHeartbeatMs);
   }
 
-  /** Enough to let its copies go past a count: it has left the fleet, or has stayed silent while others reported. */
+  /** True if it has left the fleet, or stayed silent while others reported. Its copies may then go past a budget. */
   isDead(cluster: string, nowMs: number): boolean {
-    return this.isLost(cluster, nowMs, Infinity);
+    return this.isLost(cluster, nowMs, { needsOthersReporting: true });
   }
 
-  /** Enough to stop waiting for it to clean up, which takes nothing away: unlike `isDead`, it needs no report by others. */
+  /** Whether to stop waiting for it to clean up. That evicts nothing, so it needs no heartbeats from other members. */
   isUnreachable(cluster: string, nowMs: number): boolean {
-    return this.isLost(cluster, nowMs, 0);
+    return this.isLost(cluster, nowMs, { needsOthersReporting: false });
   }
 
   /** When time alone next changes any of these answers. Infinity if it does not. */
@@ -63,17 +61,18 @@ export class MemberHealth {
     return soonestMs;
   }
 
-  /** `unwatchedAtMs` stands for the time at which the member is overdue, while no reports are arriving at all. */
-  private isLost(cluster: string, nowMs: number, unwatchedAtMs: number): boolean {
+  private isLost(cluster: string, nowMs: number, { needsOthersReporting }: { needsOthersReporting: boolean }): boolean {
     const { embedded, heartbeats } = this.options;
     const [health, member] = [this.of(cluster, nowMs), this.members.get(cluster)];
     if (health !== 'Silent' || !member) return health === 'Gone';
     if (embedded) return true;
     if (this.mostAreSilent(nowMs)) return false;
-    return !heartbeats || (heartbeats.overdueAtMs(member, nowMs) ?? unwatchedAtMs) <= nowMs;
+    if (!heartbeats) return true;
+    const overdueAtMs = heartbeats.overdueAtMs(member, nowMs);
+    return overdueAtMs === undefined ? !needsOthersReporting : overdueAtMs <= nowMs;
   }
 
-  /** Then it is likelier that the hub is cut off, or that its clock is wrong, than that they all died. */
+  /** If most members are silent, it is likelier that the hub is cut off or a clock is wrong than that they all died. */
   private mostAreSilent(nowMs: number): boolean {
     if (this.counted?.atMs !== nowMs) {
       const silent = [...this.members.values()].filter(({ name }) => this.of(name, nowMs) === 'Silent');

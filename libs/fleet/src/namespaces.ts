@@ -1,11 +1,8 @@
-// A placement that carries a namespace deletes it on the member when its copy goes, and with it whatever namespaced
-// placements have put inside.
+// Which copies depend on a namespace's carrier. libs/kubefleet/src/carried-namespaces.ts says what a carrier is.
 import { refOf } from '#api/object';
-import type { BindingFacts } from './binding.js';
+import type { BindingFacts } from '#kubefleet/binding';
+import type { PlacementFacts } from '#kubefleet/placement';
 import type { Fleet } from './fleet.js';
-import type { PlacementFacts } from './placement.js';
-
-type CopyRef = Pick<BindingFacts, 'uid' | 'slot'>;
 
 function isReserved(fleet: Fleet, { uid, placement = '' }: BindingFacts): boolean {
   const ledger = fleet.ledgers.get(fleet.placements.get(placement)?.uid ?? '');
@@ -13,18 +10,18 @@ function isReserved(fleet: Fleet, { uid, placement = '' }: BindingFacts): boolea
 }
 
 /** The copies on the cluster of the placements that are known to carry the namespace. */
-function carriersOn(fleet: Fleet, cluster: string, namespace: string): BindingFacts[] {
+export function carriersOn(fleet: Fleet, cluster: string, namespace: string): BindingFacts[] {
   return fleet.bindings
     .by('cluster', cluster)
     .filter(({ placement = '' }) => fleet.placements.get(placement)?.carries?.names.includes(namespace));
 }
 
-/** A carrier that is not available may have failed to take its share in the namespace, because another owns it. */
+/** Only an available carrier counts: one that is not may have failed to co-own the namespace with the other. */
 function keepsNamespace(fleet: Fleet, { wanted, leaving, servingSinceMs, placement = '' }: BindingFacts): boolean {
   return wanted && !leaving && servingSinceMs !== undefined && !fleet.placements.get(placement)?.deleting;
 }
 
-export interface NamespaceUse {
+interface NamespaceUse {
   /** The namespaced placements' copies that would be deleted with the carrier. */
   readonly dependents: readonly BindingFacts[];
   /** For each namespace in use that would survive, another carrier's copy that keeps it there. */
@@ -37,7 +34,7 @@ const UNUSED: NamespaceUse = { dependents: [], otherCarriers: [] };
 export function namespaceUseOf(
   fleet: Fleet,
   placement: PlacementFacts | undefined,
-  { uid, slot }: CopyRef,
+  { uid, slot }: Pick<BindingFacts, 'uid' | 'slot'>,
 ): NamespaceUse {
   const carries = placement?.carries;
   if (!carries || !fleet.bindings.has('namespacedOn', slot)) return UNUSED;
@@ -47,8 +44,8 @@ export function namespaceUseOf(
     .filter(({ leaving, placed, wanted }) => !leaving && (placed || wanted));
   const others = new Map<string | undefined, BindingFacts>();
   for (const namespace of new Set(inside.map((binding) => binding.namespace ?? ''))) {
-    // Of two carriers that are granted at once, the first by name must win, or each would give way for ever. It may
-    // overlook the other's reservation, since its round fences the other's delete.
+    // If two carriers are granted at once, each would give way to the other for ever, so the first by name wins. It may
+    // ignore the other's reservation, because its round fences the other's delete.
     const goesFirst = (other: BindingFacts): boolean =>
       (other.placement ?? '') < placement.key && isReserved(fleet, other);
     const other = carriersOn(fleet, slot, namespace).find(
@@ -68,19 +65,16 @@ export function hasNamespaceFor(fleet: Fleet, { key }: PlacementFacts, cluster: 
   if (namespace === undefined) return true;
   const carriers = carriersOn(fleet, cluster, namespace);
   if (carriers.some((carrier) => keepsNamespace(fleet, carrier) && !isReserved(fleet, carrier))) return true;
-  // What the member or a neighbour last reported is about to be untrue if a carrier is being removed.
+  // If a carrier is being removed, the namespace is about to go, whatever the member or the copies inside it report.
   if (carriers.some((carrier) => carrier.leaving || !carrier.wanted || isReserved(fleet, carrier))) return false;
-  const isServedIn = (binding: BindingFacts): boolean =>
-    binding.namespace === namespace && binding.servingSinceMs !== undefined;
-  return (
-    fleet.members.get(cluster)?.namespaces?.includes(namespace) ??
-    fleet.bindings.by('namespacedOn', cluster).some(isServedIn)
-  );
+  const reported = fleet.members.get(cluster)?.namespaces;
+  if (reported) return reported.includes(namespace);
+  const namespaced = fleet.bindings.by('namespacedOn', cluster);
+  return namespaced.some((binding) => binding.namespace === namespace && binding.servingSinceMs !== undefined);
 }
 
-/** For a forecast: whether a copy there would fail to start. A namespace that no placement carries is taken to be there. */
+/** Predicts whether a copy there would lack its namespace. One that no placement carries is assumed to exist. */
 export function wouldLackNamespace(fleet: Fleet, placement: PlacementFacts, cluster: string): boolean {
-  return (
-    fleet.placements.has('carries', refOf(placement.key).namespace ?? '') && !hasNamespaceFor(fleet, placement, cluster)
-  );
+  const isCarried = fleet.placements.has('carries', refOf(placement.key).namespace ?? '');
+  return isCarried && !hasNamespaceFor(fleet, placement, cluster);
 }

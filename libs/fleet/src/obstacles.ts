@@ -1,10 +1,10 @@
 // What an eviction would harm besides its own placement's count. Force overrides these, as it does a budget.
 import { listOf } from '#api/words';
-import type { Copy, Obstacle } from '#engine/snapshot';
-import type { BindingFacts } from './binding.js';
+import type { Copy, Obstacle } from '#engine/model';
+import type { BindingFacts } from '#kubefleet/binding';
+import type { PlacementFacts } from '#kubefleet/placement';
 import type { Fleet } from './fleet.js';
 import { namespaceUseOf } from './namespaces.js';
-import type { PlacementFacts } from './placement.js';
 
 /** "team is the last carrier of the namespace team on east-1, where team/api has a copy" */
 export function describeCarrier(
@@ -31,9 +31,9 @@ export function namespaceInUse(
   return { code: 'NamespaceInUse', message };
 }
 
-/** KubeFleet runs them only for an External placement, whose strategy cannot be changed back. */
+/** KubeFleet has update runs only for External placements, so a failure to read the runs holds only those. */
 function updateRunActive(fleet: Fleet, { key, external }: PlacementFacts, target: Copy): Obstacle | undefined {
-  // A run cannot get past a dead member either, so holding its copy would save nothing.
+  // An update run cannot get past a dead member anyway, so keeping the copy there would not save the run.
   if (target.dead) return undefined;
   const runs = fleet.updateRuns.by('placement', key).map((run) => run.key);
   if (runs.length > 0) {
@@ -41,14 +41,11 @@ function updateRunActive(fleet: Fleet, { key, external }: PlacementFacts, target
     return { code: 'UpdateRunActive', message };
   }
   if (!external || fleet.updateRunsProblem === undefined) return undefined;
-  return {
-    code: 'UpdateRunActive',
-    message: `it is not known whether a staged update run is rolling ${key} out: ${fleet.updateRunsProblem}`,
-  };
+  const message = `it is not known whether a staged update run is rolling ${key} out: ${fleet.updateRunsProblem}`;
+  return { code: 'UpdateRunActive', message };
 }
 
 export function obstaclesTo(fleet: Fleet, placement: PlacementFacts, target: Copy): Obstacle[] {
-  return [namespaceInUse(fleet, placement, target), updateRunActive(fleet, placement, target)].filter(
-    (each) => each !== undefined,
-  );
+  const obstacles = [namespaceInUse(fleet, placement, target), updateRunActive(fleet, placement, target)];
+  return obstacles.filter((each) => each !== undefined);
 }

@@ -1,34 +1,34 @@
 // A cluster that a drain took out is not back in service just because its taint is gone. Until there is evidence that
 // it works again, a record in the member ledger keeps it counted as out, whatever becomes of the drain.
 import { isDrainFinished } from '#api/codes';
-import { clustersRunningCommand } from '#api/drain-notes';
+import { clustersRunningCommand } from '#api/drain-annotations';
 import type { ClusterDrain } from '#api/kinds/drain';
 import type { LedgerEntries, Outage } from '#api/kinds/ledger';
-import { refOf, timestamp } from '#api/object';
+import { timestamp } from '#api/object';
 import { listOf } from '#api/words';
+import type { MemberFacts } from '#kubefleet/member';
+import type { PlacementFacts } from '#kubefleet/placement';
+import { matchesPolicy } from '#kubefleet/scheduler/filters';
+import { isCordoned, tolerates } from '#kubefleet/taints';
 import type { Fleet } from './fleet.js';
-import type { MemberFacts } from './member.js';
-import { hasNamespaceFor } from './namespaces.js';
-import type { PlacementFacts } from './placement.js';
-import { suits } from './scheduler/filters.js';
-import { isCordoned, tolerates } from './taints.js';
+import { wouldLackNamespace } from './namespaces.js';
 
-/** The one fleet-wide ledger. A placement's ledger is named by a UID, so the names cannot meet. */
+/** The name of the one fleet-wide ledger. A placement's ledger is named by a UID, so the names cannot collide. */
 export const MEMBER_LEDGER = 'member-clusters';
 
-/** Keeps the ledger of a large fleet under etcd's limit on an object's size. Any more are waited for. */
+/** Caps an outage's `unavailable` list, to keep the ledger under etcd's size limit. Copies past it are waited for. */
 const MAX_UNAVAILABLE = 20;
 
 export function outageOf(fleet: Fleet, cluster: string): Outage | undefined {
   return fleet.ledgers.get(MEMBER_LEDGER)?.spec.outages?.find((outage) => outage.cluster === cluster);
 }
 
-/** Their copies come back to a cluster by themselves, which a PickN placement's do not. */
+/** The placements whose copies return to an uncordoned cluster by themselves. A PickN placement's do not. */
 function returningPlacements(fleet: Fleet): PlacementFacts[] {
   return [...fleet.placements.by('policy', 'PickAll'), ...fleet.placements.by('policy', 'PickFixed')];
 }
 
-/** It lists the copies that are not to be waited for, since those are few and the others may be thousands. */
+/** A new outage record. It lists the few copies that are already unavailable, which will not be waited for. */
 export function openOutage(fleet: Fleet, { name: cluster, generation }: MemberFacts, nowMs: number): Outage {
   const unavailable = fleet.bindings
     .by('cluster', cluster)
@@ -45,21 +45,14 @@ export function openOutage(fleet: Fleet, { name: cluster, generation }: MemberFa
 
 /** The PickAll and PickFixed placements that should be available there again, and are not. */
 function missingFrom(fleet: Fleet, member: MemberFacts, { since, unavailable = [] }: Outage, nowMs: number): string[] {
-  const copies = new Map(
-    fleet.bindings
-      .by('cluster', member.name)
-      .flatMap((binding) => (binding.leaving ? [] : [[binding.placement, binding]])),
-  );
+  const staying = fleet.bindings.by('cluster', member.name).filter(({ leaving }) => !leaving);
+  const copies = new Map(staying.map((binding) => [binding.placement, binding]));
   const isWanted = (placement: PlacementFacts): boolean =>
     !placement.deleting &&
-    suits(placement, member) &&
+    matchesPolicy(placement, member) &&
     (placement.policy === 'PickFixed' || member.taints.every((taint) => tolerates(placement.tolerations, taint)));
-  const startsByItself = (placement: PlacementFacts): boolean => {
-    if (placement.external) return false;
-    // A namespace that no placement carries was made on the member by other means, and no drain removes it.
-    const isCarried = fleet.placements.has('carries', refOf(placement.key).namespace ?? '');
-    return !isCarried || hasNamespaceFor(fleet, placement, member.name);
-  };
+  const startsByItself = (placement: PlacementFacts): boolean =>
+    !placement.external && !wouldLackNamespace(fleet, placement, member.name);
   const isBack = ({ key, unavailablePeriodSeconds }: PlacementFacts): boolean => {
     const { servingSinceMs, untracked, mayServe, placed } = copies.get(key) ?? {};
     // A copy that only reports a diff never becomes available.
@@ -77,7 +70,7 @@ function heartbeatOf({ heartbeatMs }: MemberFacts): string | undefined {
   return heartbeatMs === undefined ? undefined : timestamp(heartbeatMs);
 }
 
-/** What an uncordoned member has yet to show, each completing "it waits for …". Empty once it is back in service. */
+/** What an uncordoned member still lacks, as phrases that follow "it waits for". Empty once it is back in service. */
 export function awaitedOf(fleet: Fleet, member: MemberFacts, outage: Outage, nowMs: number): string[] {
   if (outage.commandOf !== undefined) return [`the command of drain ${outage.commandOf} to end`];
   const awaited: string[] = [];
@@ -112,20 +105,18 @@ export function updateOutages(
     if (member.generation === outage.generation) return [];
     const commandOf = commands.get(member.name);
     if (commandOf !== undefined) return [{ ...opened, commandOf }];
-    // This is written before the record is closed, so that drains are read again after the uncordon has been seen.
+    // The uncordon is recorded in a write of its own, so that the drains are read again before the outage is closed.
     if (uncordonedAt === undefined)
       return [{ ...opened, uncordonedAt: timestamp(nowMs), heartbeat: heartbeatOf(member) }];
     return awaitedOf(fleet, member, outage, nowMs).length > 0 ? [outage] : [];
   });
 
-  // A cluster that was cordoned before its drain began got no record from a cordon of ours.
+  // An outage is normally opened with our cordon, so a cluster that was cordoned before its drain began has none yet.
   const recorded = new Set(outages.map(({ cluster }) => cluster));
-  for (const { name, phase } of drains.flatMap((drain) =>
-    isDrainFinished(drain) ? [] : (drain.status?.clusters ?? []),
-  )) {
+  const clusters = drains.flatMap((drain) => (isDrainFinished(drain) ? [] : (drain.status?.clusters ?? [])));
+  for (const { name } of clusters.filter(({ phase }) => phase === 'Draining' || phase === 'AwaitingUncordon')) {
     const member = fleet.members.get(name);
-    if (!member || recorded.has(name) || !isCordoned(member) || (phase !== 'Draining' && phase !== 'AwaitingUncordon'))
-      continue;
+    if (!member || recorded.has(name) || !isCordoned(member)) continue;
     recorded.add(name);
     outages.push(openOutage(fleet, member, nowMs));
   }

@@ -1,16 +1,18 @@
 import type { Shortfall } from '#api/kinds/drain';
 import { refOf } from '#api/object';
 import { listOf } from '#api/words';
-import { censusOf, describe } from '#engine/census';
-import { hasFailed } from '#engine/unavailable';
+import { availabilityOf, describeAvailability } from '#engine/availability';
+import { hasFailed } from '#engine/unhealthy-eviction-policy';
+import type { PlacementFacts } from '#kubefleet/placement';
+import { candidatesFor } from '#kubefleet/scheduler/candidates';
 import type { Fleet } from './fleet.js';
 import { wouldLackNamespace } from './namespaces.js';
-import type { PlacementFacts } from './placement.js';
-import { candidatesFor } from './scheduler/spares.js';
-import { snapshotOf } from './snapshot.js';
-import { NEEDS_UPDATE_RUN } from './spare.js';
+import { snapshotOf } from './placement-snapshot.js';
+import { NEEDS_UPDATE_RUN } from './spare-cluster.js';
 
-/** What keeps the copies that it lacks from coming, beyond the state of each binding. */
+const clustersOf = (bindings: readonly { slot: string }[]): string => listOf(bindings.map(({ slot }) => slot));
+
+/** Why the placement's missing copies have not arrived, beyond what the state of each binding says. */
 function causesOf(fleet: Fleet, placement: PlacementFacts, expected: number, nowMs: number): string[] {
   const staying = fleet.bindings.by('placement', placement.key).filter(({ leaving, wanted }) => wanted && !leaving);
   const causes: string[] = [];
@@ -25,29 +27,27 @@ function causesOf(fleet: Fleet, placement: PlacementFacts, expected: number, now
     causes.push(`it has no binding on ${listOf(empty)}`);
   }
   if (placement.external && (count > 0 || staying.some(({ placed }) => !placed))) causes.push(NEEDS_UPDATE_RUN);
-  const bare = staying.filter(
+  const stranded = staying.filter(
     ({ slot, servingSinceMs }) => servingSinceMs === undefined && wouldLackNamespace(fleet, placement, slot),
   );
-  if (bare.length > 0)
-    causes.push(
-      `its namespace ${refOf(placement.key).namespace ?? ''} is not placed on ${listOf(bare.map(({ slot }) => slot))}`,
-    );
+  const { namespace = '' } = refOf(placement.key);
+  if (stranded.length > 0) causes.push(`its namespace ${namespace} is not placed on ${clustersOf(stranded)}`);
   const starting = staying.filter(
-    (copy) => copy.mayServe && copy.servingSinceMs === undefined && !hasFailed(copy, nowMs) && !bare.includes(copy),
+    (copy) => copy.mayServe && copy.servingSinceMs === undefined && !hasFailed(copy, nowMs) && !stranded.includes(copy),
   );
-  if (starting.length > 0) causes.push(`it may still be starting on ${listOf(starting.map(({ slot }) => slot))}`);
+  if (starting.length > 0) causes.push(`it may still be starting on ${clustersOf(starting)}`);
   return causes;
 }
 
-/** Those of the placements that have fewer available copies than they should, in order. PickAll has no such number. */
+/** Which of the placements have fewer available copies than they expect, by key. PickAll expects no set number. */
 export function shortfallsOf(fleet: Fleet, keys: Iterable<string>, nowMs: number): Shortfall[] {
   return [...new Set(keys)].sort().flatMap((key): Shortfall[] => {
     const placement = fleet.placements.get(key);
     if (placement?.expected === undefined || placement.deleting) return [];
     const { expected } = placement;
-    const census = censusOf(snapshotOf(fleet, key, nowMs), nowMs);
-    if (census.up.size >= expected) return [];
-    const message = [describe(census), ...causesOf(fleet, placement, expected, nowMs)].join('; ');
-    return [{ placement: key, expected, available: census.up.size, message }];
+    const availability = availabilityOf(snapshotOf(fleet, key, nowMs), nowMs);
+    if (availability.up.size >= expected) return [];
+    const message = [describeAvailability(availability), ...causesOf(fleet, placement, expected, nowMs)].join('; ');
+    return [{ placement: key, expected, available: availability.up.size, message }];
   });
 }

@@ -1,9 +1,9 @@
 // An old heartbeat makes a member silent. It takes more to call it dead.
 import { expect, test } from '@jest/globals';
 import { recover } from '#engine/recovery';
-import { judgeCordon, memberSnapshot } from '#fleet/member-budgets';
-import { agentStatus, budget, clusterNames, member, memberBudget, pickN, ZONE } from '../../../e2e/support/objects.js';
-import { ago, fleetOf, live, NOW, placed, putIn, verdictOn, watchedFleet } from './fleet-of.js';
+import { decideCordon, memberSnapshot } from '#fleet/member-budgets';
+import { ago, fleetOf, live, NOW, placed, putIn, verdictOn, watchedFleet } from '#testing/fleet-of';
+import { agentStatus, budget, clusterNames, member, memberBudget, pickN, ZONE } from '#testing/objects';
 
 const FIVE = clusterNames(5);
 const MINUTE = 60_000;
@@ -33,7 +33,7 @@ function start(behindMs = 0, rules: object = {}) {
   const cordonable = () => {
     const members = memberSnapshot(fleet, clock.nowMs);
     return members.copies
-      .filter((copy) => !judgeCordon(fleet, members, copy, clock.nowMs).refusal)
+      .filter((copy) => !decideCordon(fleet, members, copy, clock.nowMs).refusal)
       .map(({ slot }) => slot);
   };
   return { fleet, clock, everyone, report, pass, dead, evictable, cordonable };
@@ -119,7 +119,7 @@ test("one member budget does not wait for another's clusters to settle", () => {
   };
   const refusals = (ledger: object) => {
     const whole = recover(memberSnapshot(fleet, NOW, ledger), NOW);
-    return whole.copies.filter((copy) => judgeCordon(fleet, whole, copy, NOW).refusal).map(({ slot }) => slot);
+    return whole.copies.filter((copy) => decideCordon(fleet, whole, copy, NOW).refusal).map(({ slot }) => slot);
   };
   expect(refusals(cameBack)).toEqual(['test-b']);
   // A ledger of the first release does not say whose recovery it was.

@@ -1,8 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
-import { decide } from '#engine/decide';
-import { MAX_RECORDS } from '#engine/rules/ledger-room';
-import { assessPlacement, currentSnapshot } from '#fleet/assess';
+import { assessPlacement } from '#fleet/assess';
 import { Fleet } from '#fleet/fleet';
+import { ago, fleetOf, ledger, live, NOW, placed, putIn, reservation, silent, verdictOn } from '#testing/fleet-of';
 import {
   agentStatus,
   binding,
@@ -16,8 +15,7 @@ import {
   pickN,
   placement,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { ago, fleetOf, ledger, live, NOW, placed, putIn, reservation, silent, verdictOn } from './fleet-of.js';
+} from '#testing/objects';
 
 const THREE = clusterNames(3);
 const WEB = placed('web', pickN(3), THREE);
@@ -72,7 +70,7 @@ describe('the decision table', () => {
     const fleet = fleetOf(manifests);
     const deletes = ['Forced', 'NoBudget', 'WithinBudget', 'BindingFailed'].includes(code) && !('claim' in request);
     const verdict = verdictOn(fleet, 'c1', request);
-    expect([verdict.phase, verdict.code, verdict.granted ?? false]).toEqual([phase, code, deletes]);
+    expect([verdict.phase, verdict.code, verdict.granted]).toEqual([phase, code, deletes]);
     expect(verdictOn(fleet, 'c1', { ...request, waitUntilMs: NOW + 1 })).toMatchObject({
       phase: waits ? 'Waiting' : phase,
       code,
@@ -80,11 +78,7 @@ describe('the decision table', () => {
     expect(verdictOn(fleet, 'c1', { ...request, waitUntilMs: NOW })).toMatchObject({ phase, code });
     if ('claim' in request) return;
     const dry = verdictOn(fleet, 'c1', { ...request, dryRun: true });
-    expect([dry.phase, dry.code, dry.granted ?? false]).toEqual([
-      phase === 'Evicted' ? 'WouldEvict' : phase,
-      code,
-      false,
-    ]);
+    expect([dry.phase, dry.code, dry.granted]).toEqual([phase === 'Evicted' ? 'WouldEvict' : phase, code, false]);
   });
 
   test('row 11 reports the first code that applies, and names the other budgets that refuse', () => {
@@ -274,22 +268,6 @@ describe('which budgets apply', () => {
   ])('a fallback beside %s', (_case, other, applies) => {
     expect(takingPart('web', all('default', { fallback: true }), other).includes('default')).toBe(applies);
   });
-});
-
-test.each([
-  [MAX_RECORDS - 1, 'WithinBudget'],
-  [MAX_RECORDS, 'LedgerFull'],
-])('with %i evicted copies on record, the code is %s', (length, code) => {
-  const closed = [`zones:${ZONE}`];
-  const evicted = Array.from({ length }, (_, index) => ({ uid: `u${index}`, slot: `gone${index}`, closed }));
-  const zonal = budget('web', { zones: { topologyKey: ZONE } });
-  const fleet = fleetOf(
-    WEB,
-    THREE.map((name) => live(name, { labels: { [ZONE]: name } })),
-    zonal,
-  );
-  const snapshot = { ...currentSnapshot(fleet, 'web', NOW), ledger: { evicted } };
-  expect(decide(snapshot, { slot: 'c1' }, NOW).explanation.code).toBe(code);
 });
 
 test('a copy that has been put straight back is told of once', () => {

@@ -1,8 +1,11 @@
 import { expect, test } from '@jest/globals';
-import { diagnose } from '#fleet/doctor';
+import { diagnose } from '#fleet/doctor/budget-checks';
+import { PLACEMENT_LABEL, REPLACEMENT_LABEL } from '#kubefleet/kinds';
+import { ago, fleetOf, live, NOW, placed, silent } from '#testing/fleet-of';
 import {
   binding,
   budget,
+  carrier,
   CLEANUP,
   clusterNames,
   external,
@@ -11,9 +14,9 @@ import {
   placement,
   pickAll,
   pickN,
+  STARTING,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { ago, fleetOf, live, NOW, placed, silent } from './fleet-of.js';
+} from '#testing/objects';
 
 const THREE = clusterNames(3);
 const SOUND = [placed('web', pickN(3), THREE), budget('web', { maxUnavailable: 1 })];
@@ -101,6 +104,54 @@ test.each<[string, any[], string[], RegExp?]>([
     [placement('web', pickN(4))],
     ['warning PlacementShort web'],
     /web has 3 of 4 clusters available \(1 is missing\); no cluster can take it/,
+  ],
+  [
+    'a budget that only a replacement can meet',
+    [budget('web', { minAvailable: 3 })],
+    ['error BudgetAllowsNothing web'],
+    /replaceFirst/,
+  ],
+  ['the same with replaceFirst', [live('c4'), budget('web', { minAvailable: 3, replaceFirst: true })], []],
+  [
+    'replaceFirst where no replacement can start',
+    [placement('web', pickAll()), budget('web', { minAvailable: 1, replaceFirst: true })],
+    ['warning CannotReplace web'],
+    /budget web sets replaceFirst, but no replacement can start: web is PickAll/,
+  ],
+  [
+    'replaceFirst with no spare cluster',
+    [budget('web', { minAvailable: 3, replaceFirst: true })],
+    ['warning CannotReplace web'],
+    /no replacement can start: no other cluster can take web: .*already hold/,
+  ],
+  [
+    'replaceFirst inside a namespace that a drain would bring to the spare cluster',
+    [
+      [
+        carrier('team', 'team', pickN(1)),
+        binding('team', 'c1'),
+        placement('team/api', pickN(1)),
+        binding('team/api', 'c1'),
+      ],
+      ['team', 'team/api'].map((key) => budget(key, { minAvailable: 1, replaceFirst: true })),
+    ].flat(),
+    [],
+  ],
+  [
+    'replaceFirst for every placement, PickAll among them',
+    [placement('web', pickAll()), budget('web', { placementSelector: {}, minAvailable: 1, replaceFirst: true })],
+    [],
+  ],
+  [
+    'a replacement that is left over, and that the budget needs',
+    [
+      live('c4'),
+      binding('web', 'c4', { labels: { [PLACEMENT_LABEL]: 'web', [REPLACEMENT_LABEL]: 'true' } }),
+      binding('web', 'c1', { conditions: STARTING }),
+      budget('web', { minAvailable: 3, replaceFirst: true }),
+    ],
+    ['warning ReplacementHeld web-c4'],
+    /the replacement of web on c4 is an extra copy now.*budget web requires 3/,
   ],
   ['the External strategy', [external('web', pickN(3))], ['warning ExternalRollout web'], /staged update run/],
   [

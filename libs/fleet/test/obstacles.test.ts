@@ -1,9 +1,10 @@
 // What an eviction would harm besides its own placement, and whether a replacement would start.
 import { describe, expect, test } from '@jest/globals';
-import { ownerOf } from '#api/object';
 import { DRAIN } from '#api/kind';
+import { ownerOf } from '#api/object';
 import { assessPlacement } from '#fleet/assess';
-import { planDrain } from '#fleet/drain/plan';
+import { planDrain } from '#fleet/plan/planner';
+import { ago, fleetOf, ledger, live, NOW, placed, reservation, silent, verdictOn } from '#testing/fleet-of';
 import {
   binding,
   budget,
@@ -18,8 +19,7 @@ import {
   STARTING,
   updateRun,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { ago, fleetOf, ledger, live, NOW, placed, reservation, silent, verdictOn } from './fleet-of.js';
+} from '#testing/objects';
 
 const MEMBERS = ['a', 'b', 'c'].map((name) => live(name));
 const CORDON = { key: 'cordon-key', value: 'cordon-value', effect: 'NoSchedule' };

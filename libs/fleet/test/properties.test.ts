@@ -4,19 +4,8 @@ import fc from 'fast-check';
 import { decide } from '#engine/decide';
 import { entriesOf, reserve } from '#engine/ledger';
 import { currentSnapshot } from '#fleet/assess';
-import {
-  AVAILABLE,
-  binding,
-  budget,
-  FAILED,
-  pickAll,
-  pickN,
-  placement,
-  SHARD,
-  STARTING,
-  ZONE,
-} from '../../../e2e/support/objects.js';
-import { ago, fleetOf, ledger, live, NOW, verdictOn } from './fleet-of.js';
+import { ago, fleetOf, ledger, live, NOW, verdictOn } from '#testing/fleet-of';
+import { AVAILABLE, binding, budget, FAILED, pickAll, pickN, placement, SHARD, STARTING, ZONE } from '#testing/objects';
 
 const SETTINGS = { seed: 20260304, numRuns: 400 };
 const count = fc.oneof(fc.nat(4), fc.constantFrom('0%', '25%', '34%', '50%', '100%'));
@@ -124,7 +113,7 @@ test('an available copy may go exactly when the naive model says so', () => {
     fc.property(world, fc.array(rules, { minLength: 1, maxLength: 2 }), (given, budgets) => {
       const fleet = fleetOf(manifestsOf(given, budgets));
       for (const target of given.clusters.filter((each) => each.state === 'up')) {
-        const { granted = false, code } = verdictOn(fleet, target.name);
+        const { granted, code } = verdictOn(fleet, target.name);
         expect(granted).toBe(budgets.every((spec) => naiveAllows(given, spec, target)));
         outcomes.add(code);
       }
@@ -180,13 +169,13 @@ test('no sequence of allowed evictions breaks a rule, whatever vanishes or comes
         let snapshot = currentSnapshot(fleetOf(manifestsOf(given, [spec]), ledger('web', entries)), 'web', NOW);
         const verdict =
           action === 'evict' && target.state === 'up' ? decide(snapshot, { slot: target.name }, NOW) : undefined;
-        if (verdict?.granted) {
+        if (verdict?.action === 'evict') {
           expect(naiveAllows(given, spec, target, owed)).toBe(true);
           granted++;
           if (snapshot.ledger.serving) grantedWhileOwed++;
           snapshot = reserve(
             snapshot,
-            { holder: verdict.target!, target: verdict.target!, verdict: verdict.explanation },
+            { holder: verdict.target, target: verdict.target, explanation: verdict.explanation },
             NOW,
           );
           Object.assign(target, { state: 'leaving', byUs: true });

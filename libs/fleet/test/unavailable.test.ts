@@ -1,10 +1,11 @@
 // A copy that does not count as available may still be serving.
 import { describe, expect, test } from '@jest/globals';
 import { decide } from '#engine/decide';
-import { supposeEvicted } from '#engine/ledger';
+import { assumeEvicted } from '#engine/ledger';
 import { currentSnapshot } from '#fleet/assess';
 import type { Fleet } from '#fleet/fleet';
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
+import { ago, fleetOf, live, NOW, placed, putIn, silent, verdictOn, watchedFleet } from '#testing/fleet-of';
 import {
   available,
   AVAILABLE,
@@ -24,8 +25,7 @@ import {
   unready,
   untracked,
   ZONE,
-} from '../../../e2e/support/objects.js';
-import { ago, fleetOf, live, NOW, placed, putIn, silent, verdictOn, watchedFleet } from './fleet-of.js';
+} from '#testing/objects';
 
 const THREE = clusterNames(3);
 const WEB = placed('web', pickN(3), THREE);
@@ -38,8 +38,8 @@ function wave(fleet: Fleet, slots = THREE): string[] {
   let snapshot = currentSnapshot(fleet, 'web', NOW);
   return slots.filter((slot) => {
     const verdict = decide(snapshot, { slot }, NOW);
-    if (verdict.granted) snapshot = supposeEvicted(snapshot, verdict.target!, NOW);
-    return verdict.granted;
+    if (verdict.action === 'evict') snapshot = assumeEvicted(snapshot, verdict.target, NOW);
+    return verdict.action === 'evict';
   });
 }
 
@@ -135,7 +135,7 @@ describe('a copy in a rollout costs what an available one does', () => {
       target(STARTING),
       budget('web', { partitions: { topologyKey: SHARD } }),
     );
-    expect(verdictOn(fleet, 'c1').message).toContain('c1 holds the only available copy of partition a');
+    expect(verdictOn(fleet, 'c1').message).toMatch(/c1 holds the only available copy of partition a.*replaceFirst/);
   });
 
   test('under a zone rule', () => {
@@ -230,5 +230,13 @@ describe('the clock of a hub that watches', () => {
     clock.nowMs += 290_000;
     interrupt(fleet, target(unready(at(clock.nowMs))));
     expect(fleet.bindings.get('web-c1')?.failedAtMs).toBe(clock.nowMs + 600_000);
+  });
+
+  test('is not started again by a late event of an earlier binding with the same name', () => {
+    const { fleet, clock } = watchedFleet(WEB, target(unready(ago(0))));
+    const { failedAtMs } = fleet.bindings.get('web-c1')!;
+    clock.nowMs += 290_000;
+    fleet.noteSkipped({ ...target(AVAILABLE), metadata: { name: 'web-c1', uid: 'an-earlier-uid', generation: 1 } });
+    expect(fleet.bindings.get('web-c1')?.failedAtMs).toBe(failedAtMs);
   });
 });

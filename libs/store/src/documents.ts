@@ -1,15 +1,12 @@
-// What both stores do with the input of `apply`.
+// How both stores name objects, and order the input of `apply`.
 import { ApiError } from '#api/errors';
-import { DRAIN, EVICTION, type Kind } from '#api/kind';
+import type { Kind } from '#api/kind';
 import { keyOf, type ObjectRef } from '#api/object';
-import { KUBEFLEET_EVICTION } from '#fleet/kinds';
-import type { Applied, Document } from './port.js';
+import type { Applied, Document } from '#api/operations';
 
-const REQUESTS = new Set([EVICTION.kind, KUBEFLEET_EVICTION.kind, DRAIN.kind]);
-
-/** An eviction or a drain: an object that is acted on as soon as it exists. */
-export function isRequest({ kind }: Kind): boolean {
-  return REQUESTS.has(kind);
+/** Whether objects of the kind are acted on as soon as they exist, as evictions and drains are. */
+export function isRequest(kind: Kind): boolean {
+  return kind.hasRun !== undefined;
 }
 
 /** As with kubectl, a missing namespace is "default", and a cluster-scoped kind ignores one. */
@@ -31,10 +28,15 @@ export function inWritingOrder(documents: readonly Document[]): Document[] {
     if (first !== undefined) throw new ApiError('Invalid', `${source}: ${title} is also in ${first}; keep only one`);
     sources.set(title, source);
   }
+  return requestsLast(documents);
+}
+
+export function requestsLast(documents: readonly Document[]): Document[] {
   return [...documents.filter(({ kind }) => !isRequest(kind)), ...documents.filter(({ kind }) => isRequest(kind))];
 }
 
-export function blamedOn({ source }: Document, error: unknown): unknown {
+/** Puts the document's source, such as its file, before the error's message. */
+export function withSource({ source }: Document, error: unknown): unknown {
   return error instanceof ApiError ? new ApiError(error.reason, `${source}: ${error.message}`) : error;
 }
 

@@ -1,55 +1,7 @@
-import { unless } from '#api/errors';
+import { ignoreNotFound } from '#api/errors';
 import type { Kind } from '#api/kind';
-import type { LabelSelector } from '#api/kinds/label-selector';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
-
-export interface ListOptions {
-  /** Unset lists every namespace. */
-  namespace?: string;
-  selector?: LabelSelector;
-  limit?: number;
-  /** The `next` of the page before. */
-  next?: string;
-  /** Leave out each object's spec and status, where that saves anything. */
-  metadataOnly?: boolean;
-}
-
-export interface Page<T extends Manifest> {
-  items: Stored<T>[];
-  /** A watch from the first page's version misses nothing. It orders only against objects of the same kind. */
-  version: string;
-  next?: string;
-}
-
-export type Change<T extends Manifest> =
-  /** For Gone, the object's resourceVersion is that of its removal. */
-  | { type: 'Put' | 'Gone'; object: Stored<T> }
-  /** Nothing else happened up to this version. */
-  | { type: 'Bookmark'; version: string };
-
-export interface Preconditions {
-  uid?: string;
-  resourceVersion?: string;
-}
-
-/** A validated object to apply, and where it was read: "fleet.yaml, document 3". */
-export interface Document {
-  kind: Kind;
-  object: Manifest;
-  source: string;
-  /**
-   * The UID and generation that the caller's rights were checked against, or "none". On a Kubernetes hub any other is
-   * a `Conflict`. An embedded hub ignores it, since it has no rights by object.
-   */
-  admittedOver?: string;
-}
-
-export interface Applied extends ObjectRef {
-  kind: string;
-  outcome: 'created' | 'configured' | 'unchanged' | 'skipped';
-  /** Why it was skipped. */
-  note?: string;
-}
+import type { Applied, Change, Document, ListOptions, Page, Preconditions } from '#api/operations';
 
 /**
  * Objects with the API server's semantics. Every read is consistent: it sees each write acknowledged before it.
@@ -100,15 +52,15 @@ export interface Store {
   /** The version of the kind's last acknowledged change. Only a store that sees every write can tell. */
   latestVersion?(kind: Kind): string;
 
+  /** Why nothing can be stored, as on a full disk. It is undefined while writes succeed, and then costs nothing. */
+  whyUnwritable?(): Promise<string | undefined>;
+
   close(): Promise<void>;
 }
 
-/** Fails with `Conflict` if the object has changed since it was read. It is no failure if it is already gone. */
-export async function deleteAsSeen(store: Pick<Store, 'delete'>, kind: Kind, { metadata }: Stored): Promise<void> {
-  await unless(
-    store.delete(kind, metadata, { uid: metadata.uid, resourceVersion: metadata.resourceVersion }),
-    'NotFound',
-  );
+/** Fails with `Conflict` if the object has changed since it was read. An object that is already gone is not an error. */
+export async function deleteIfUnchanged(store: Pick<Store, 'delete'>, kind: Kind, { metadata }: Stored): Promise<void> {
+  await ignoreNotFound(store.delete(kind, metadata, { uid: metadata.uid, resourceVersion: metadata.resourceVersion }));
 }
 
 const PAGE_SIZE = 500;

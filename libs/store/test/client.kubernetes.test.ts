@@ -1,21 +1,26 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect as connectTcp, type AddressInfo } from 'node:net';
+import { connect as connectTcp, createServer as createTcpServer, type AddressInfo } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { BUDGET, EVICTION, type Kind } from '#api/kind';
-import { BINDING, KUBEFLEET_EVICTION } from '#fleet/kinds';
+import { BINDING, KUBEFLEET_EVICTION } from '#kubefleet/kinds';
 import { connectKubernetes, type KubernetesStore, type Timeouts } from '#store/kubernetes/store';
 import { listAll } from '#store/port';
-import { startDelayingProxy, type DelayingProxy } from '../../../e2e/support/delaying-proxy.js';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { binding, budget, clusterNames, condition, eviction } from '../../../e2e/support/objects.js';
-import { useStore } from '../../../e2e/support/stores.js';
+import { selfSigned } from '#testing/certificate';
+import { useCli } from '#testing/cli';
+import { freePort } from '#testing/daemon';
+import { startDelayingProxy, type DelayingProxy } from '#testing/delaying-proxy';
+import { eventually } from '#testing/eventually';
+import { binding, budget, clusterNames, condition, eviction } from '#testing/objects';
+import { useStore } from '#testing/stores';
 import { documents, failure } from './documents.js';
 
-const fixture = useStore({ crds: ['unmoor', 'small-kubefleet'] });
+const certificate = await selfSigned('holder');
+const fixture = useStore({ crds: ['unmoor', 'small-kubefleet'], clientCa: certificate.cert });
+const cli = useCli();
 const WEB = { name: 'web' };
 const web = budget('web', { minAvailable: 1 });
 const stores: KubernetesStore[] = [];
@@ -56,9 +61,26 @@ function edited(edit: (parts: { config: any; cluster: any; user: any }) => unkno
   return file('edited', JSON.stringify(config));
 }
 
-async function whoAmI(store: KubernetesStore): Promise<string> {
+async function userInfoOf(store: KubernetesStore): Promise<any> {
   const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
-  return (await store.request<any>('POST', path, { kind: 'SelfSubjectReview' })).status.userInfo.username;
+  return (await store.request<any>('POST', path, { kind: 'SelfSubjectReview' })).status.userInfo;
+}
+const whoAmI = async (store: KubernetesStore): Promise<string> => (await userInfoOf(store)).username;
+
+const EXEC = { apiVersion: 'client.authentication.k8s.io/v1', command: './plugin', interactiveMode: 'IfAvailable' };
+const printCredential = (status: object) =>
+  `printf %s '${JSON.stringify({ apiVersion: EXEC.apiVersion, kind: 'ExecCredential', status })}'`;
+
+/** A proxy that tunnels to the API server, whatever it is asked for. */
+async function startTunnel() {
+  const asked: (string | undefined)[] = [];
+  const server = createServer().on('connect', ({ url }, socket) => {
+    asked.push(url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(socket, connectTcp(Number(new URL(fixture.api.url).port), '127.0.0.1'), socket, () => undefined);
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return { asked, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close: () => server.close() };
 }
 
 describe('requests', () => {
@@ -202,18 +224,127 @@ describe('credentials', () => {
     await expect(connect(path)).rejects.toMatchObject(failure('Unauthorized', 'please log in'));
   });
 
-  test('proxy-url is followed, through one tunnel', async () => {
-    let tunnels = 0;
-    const tunnel = createServer().on('connect', (_, socket) => {
-      tunnels++;
-      socket.write('HTTP/1.1 200 OK\r\n\r\n');
-      pipeline(socket, connectTcp(Number(new URL(fixture.api.url).port), '127.0.0.1'), socket, () => undefined);
+  test("a plugin's prompt is shown while it waits", async () => {
+    const kubeconfig = edited(({ user }) => (user.user = { exec: EXEC }));
+    const signedIn = join(fixture.api.directory, 'signed-in');
+    const wait = `while [ ! -e ${signedIn} ]; do sleep 0.05; done`;
+    file(
+      'plugin',
+      `#!/bin/sh\necho enter the code ABCD >&2\n${wait}\n${printCredential({ token: fixture.api.tokenOf('admin') })}`,
+    );
+    const command = cli.start(['get', 'budgets', '--kubeconfig', kubeconfig]);
+    await eventually(() => expect(command.seen.stderr).toBe('enter the code ABCD\n'));
+    file('signed-in', '');
+    expect((await command.ended).code).toBe(0);
+  });
+
+  test('a plugin is told of the cluster what kubectl tells it, and is not run again until its credential expires', async () => {
+    const told = join(fixture.api.directory, 'told');
+    const path = edited(({ user, cluster }) => {
+      user.user = { exec: { ...EXEC, provideClusterInfo: true } };
+      cluster.extensions = [{ name: 'client.authentication.k8s.io/exec', extension: { audience: 'hub' } }];
     });
-    await once(tunnel.listen(0, '127.0.0.1').unref(), 'listening');
-    const url = `http://127.0.0.1:${(tunnel.address() as AddressInfo).port}`;
+    const plugin = (status: object) =>
+      file('plugin', `#!/bin/sh\nprintf '%s\\n' "$KUBERNETES_EXEC_INFO" >> ${told}\n${printCredential(status)}`);
+    const runs = () =>
+      readFileSync(told, 'utf8')
+        .trim()
+        .split(/\n+/)
+        .map((line) => JSON.parse(line));
+    plugin({ clientCertificateData: certificate.cert, clientKeyData: certificate.key });
+    await fixture.api.kubectl('--kubeconfig', path, 'get', '--raw', '/version');
+    const store = await connect(path, { credentialsMs: 0 });
+    for (let i = 0; i < 5; i++) expect(await whoAmI(store)).toBe('holder');
+    expect(runs()).toEqual([runs()[0], runs()[0]]);
+    expect(runs()[0].spec.cluster.config).toEqual({ audience: 'hub' });
+
+    plugin({ token: fixture.api.tokenOf('tenant'), expirationTimestamp: '2020-01-01T00:00:00Z' });
+    const expiring = await connect(path, { credentialsMs: 0 });
+    await eventually(async () => (await whoAmI(expiring)) === 'tenant' && runs().length > 3);
+  });
+
+  test('a plugin that is missing, needs a terminal or prints nonsense is named, and its output is not quoted', async () => {
+    const fails = (exec: object, words: RegExp) =>
+      expect(connect(edited(({ user }) => (user.user = { exec: { ...EXEC, ...exec } })))).rejects.toThrow(words);
+    file('plugin', '#!/bin/sh\necho secret');
+    await fails({ command: './absent', installHint: 'get it from us' }, /absent is not installed; get it from us$/);
+    await fails({ command: 'false' }, /plugin false exited with 1$/);
+    await fails({}, /plugin printed no ExecCredential with a token or a certificate$/);
+    const kubeconfig = edited(({ user }) => (user.user = { exec: { ...EXEC, interactiveMode: 'Always' } }));
+    expect((await cli.run(['get', 'budgets', '--kubeconfig', kubeconfig])).stderr).toContain('not a terminal');
+  });
+
+  test('a client certificate is used, from files or as data, and its end is known', async () => {
+    const { cert, key } = certificate;
+    file('client.crt', cert);
+    file('client.key', key);
+    const forms = [
+      { 'client-certificate': 'client.crt', 'client-key': 'client.key' },
+      { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) },
+    ];
+    for (const form of forms) {
+      const store = await connect(edited(({ user }) => (user.user = form)));
+      expect(await whoAmI(store)).toBe('holder');
+      expect(Math.round((store.credentialExpiresAtMs! - Date.now()) / 86_400_000)).toBeGreaterThanOrEqual(365);
+    }
+  });
+
+  test('it impersonates whom kubectl would', async () => {
+    const whom = {
+      as: 'deployer',
+      'as-uid': '42',
+      'as-groups': ['a', 'b'],
+      'as-user-extra': { 'example.com/why': ['x'] },
+    };
+    const path = edited(({ user }) => Object.assign(user.user, whom));
+    const { status } = JSON.parse(await fixture.api.kubectl('--kubeconfig', path, 'auth', 'whoami', '-o', 'json'));
+    expect(status.userInfo).toMatchObject({ uid: '42', extra: { 'example.com/why': ['x'] } });
+    expect(await userInfoOf(await connect(path))).toEqual(status.userInfo);
+  });
+
+  test('proxy-url is followed, through one tunnel', async () => {
+    const { url, asked, close } = await startTunnel();
     const store = await connect(edited(({ cluster }) => (cluster['proxy-url'] = url)));
-    expect([await whoAmI(store), await whoAmI(store), tunnels]).toEqual(['admin', 'admin', 1]);
-    tunnel.close();
+    expect([await whoAmI(store), await whoAmI(store), asked.length]).toEqual(['admin', 'admin', 1]);
+    close();
+  });
+
+  test('a proxy that is down is named, without its password', async () => {
+    const host = `127.0.0.1:${await freePort()}`;
+    const store = await connect(edited(({ cluster }) => (cluster['proxy-url'] = `http://me:secret@${host}`)));
+    const error = await store.list(BUDGET).catch((failure: unknown) => failure);
+    expect(String(error)).toContain(`through the proxy ${host}: `);
+    expect(String(error)).not.toContain('secret');
+  });
+
+  test('a SOCKS proxy is given the name of the server to resolve', async () => {
+    const received: Buffer[] = [];
+    // It accepts the greeting, and hangs up on the request that follows.
+    const proxy = createTcpServer((socket) =>
+      socket.on('data', (data) => (received.push(data) === 1 ? socket.write(Buffer.from([5, 0])) : socket.destroy())),
+    );
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const settings = {
+      server: 'https://hub.invalid',
+      'proxy-url': `socks5://127.0.0.1:${(proxy.address() as any).port}`,
+    };
+    const store = await connect(edited(({ cluster }) => Object.assign(cluster, settings)));
+    await expect(store.list(BUDGET)).rejects.toThrow('through the proxy');
+    proxy.close();
+    expect(String(received[1])).toContain('hub.invalid');
+  });
+
+  test('HTTPS_PROXY is followed, except to loopback', async () => {
+    const { url, asked, close } = await startTunnel();
+    const list = (kubeconfig: string) =>
+      cli.run(['get', 'budgets', '--kubeconfig', kubeconfig], { env: { HTTPS_PROXY: url } });
+    expect([(await list(fixture.api.kubeconfig)).code, asked]).toEqual([0, []]);
+    const remote = edited(({ cluster }) =>
+      Object.assign(cluster, { server: 'https://hub.invalid:6443', 'tls-server-name': 'kubernetes' }),
+    );
+    expect(await list(remote)).toMatchObject({ code: 0 });
+    expect(new Set(asked)).toEqual(new Set(['hub.invalid:6443']));
+    close();
   });
 
   test('of several kubeconfigs, the first to say a thing wins', async () => {
@@ -288,4 +419,16 @@ describe('apply', () => {
       failure('Unavailable', /document 1: .*1 of 2 objects had been applied/),
     );
   });
+});
+
+test('an etcd that has reached its quota is named', async () => {
+  const store = await connect(fixture.api.kubeconfig);
+  const etcd = (path: string, body: object) =>
+    fetch(`${fixture.api.etcdUrl}/v3/maintenance/${path}`, { method: 'POST', body: JSON.stringify(body) });
+  const { header }: any = await (await etcd('status', {})).json();
+  const alarm = (action: string) => etcd('alarm', { action, memberID: header.member_id, alarm: 'NOSPACE' });
+  expect(await store.whyUnwritable()).toBeUndefined();
+  await alarm('ACTIVATE');
+  await expect(store.create(BUDGET, web).finally(() => alarm('DEACTIVATE'))).rejects.toThrow('space exceeded');
+  expect(await store.whyUnwritable()).toContain('has reached its quota');
 });

@@ -2,11 +2,11 @@ import { afterEach, describe, expect, test } from '@jest/globals';
 import { BUDGET, EVICTION, NAMESPACED_BUDGET, SECRET, type Kind } from '#api/kind';
 import { isAtLeast, keyOf } from '#api/object';
 import { parseSelector } from '#api/selector';
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
 import { listAll, pagesOf } from '#store/port';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { binding, budget, CLEANUP, eviction, member, placement } from '../../../e2e/support/objects.js';
-import { MODE, useStore } from '../../../e2e/support/stores.js';
+import { eventually } from '#testing/eventually';
+import { binding, budget, CLEANUP, eviction, member, placement } from '#testing/objects';
+import { MODE, useStore } from '#testing/stores';
 import { documents, failure } from './documents.js';
 
 const WEB = { name: 'web' };

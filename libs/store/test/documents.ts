@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import type { Reason } from '#api/errors';
-import type { Document } from '#store/port';
-import { kindOf } from '../../../e2e/support/put.js';
+import type { Document } from '#api/operations';
+import { kindOf } from '#testing/put';
 
 export function documents(...manifests: any[]): Document[] {
   return manifests.map((object, index) => ({ kind: kindOf(object), object, source: `in.yaml, document ${index + 1}` }));

@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { BUDGET, EVICTION } from '#api/kind';
-import { BINDING } from '#fleet/kinds';
+import { BINDING } from '#kubefleet/kinds';
 import { memoryStore } from '#store/local/memory';
 import { LocalStore } from '#store/local/store';
 import { listAll } from '#store/port';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { binding, budget, CLEANUP, clusterNames, eviction } from '../../../e2e/support/objects.js';
+import { eventually } from '#testing/eventually';
+import { binding, budget, CLEANUP, clusterNames, eviction } from '#testing/objects';
 import { documents, failure } from './documents.js';
 
 const STILL = { now: () => 1e12, random: () => 0.5 };
@@ -49,26 +49,61 @@ test('latestVersion is what a watcher last saw, even after a removal or a write 
   expect(Number((await store.list(BUDGET)).version)).toBeGreaterThanOrEqual(Number(seen));
 });
 
-test('a watch from before the kept changes, or from the future, is expired', async () => {
-  const store = memoryStore(STILL);
-  const start = Number(store.latestVersion(BUDGET));
-  await store.apply(documents(...clusterNames(10_005).map((name) => budget(name, { minAvailable: 1 }))));
-  for (const since of [start + 4, start + 10_006]) {
-    await expect(store.watch(BUDGET, String(since), () => undefined, FOR_EVER)).rejects.toMatchObject(
-      failure('Expired'),
+test.each([
+  [10_005, 0],
+  [45, 100_000],
+])(
+  'a watch from before the kept 2 MiB of changes, or from the future, is expired: %d of %d bytes more',
+  async (count, padding) => {
+    const store = memoryStore(STILL);
+    const start = Number(store.latestVersion(BUDGET));
+    const annotations = { padding: 'x'.repeat(padding) };
+    const all = clusterNames(count);
+    await store.apply(
+      documents(...all.map((name) => ({ ...budget(name, { minAvailable: 1 }), metadata: { name, annotations } }))),
     );
-  }
-  const names: string[] = [];
-  const watching = store.watch(
-    BUDGET,
-    String(start + 5),
-    (change: any) => names.push(change.object.metadata.name),
-    FOR_EVER,
-  );
-  await store.close();
-  await watching;
-  expect(names).toEqual(clusterNames(10_005).slice(5));
-  await expect(store.get(BUDGET, WEB)).rejects.toMatchObject(failure('Unavailable'));
+    let [dropped, bytes] = [count, 0];
+    for (const name of all.toReversed()) {
+      bytes += JSON.stringify(await store.get(BUDGET, { name })).length;
+      if (bytes <= 2 * 2 ** 20) dropped--;
+    }
+    expect(dropped).toBeGreaterThan(0);
+
+    for (const since of [start + dropped - 1, start + count + 1]) {
+      await expect(store.watch(BUDGET, String(since), () => undefined, FOR_EVER)).rejects.toMatchObject(
+        failure('Expired'),
+      );
+    }
+    const names: string[] = [];
+    const watching = store.watch(
+      BUDGET,
+      String(start + dropped),
+      (change: any) => names.push(change.object.metadata.name),
+      FOR_EVER,
+    );
+    await store.close();
+    await watching;
+    expect(names).toEqual(all.slice(dropped));
+    await expect(store.get(BUDGET, WEB)).rejects.toMatchObject(failure('Unavailable'));
+  },
+);
+
+test('a large apply pauses, is read whole or not at all meanwhile, and holds later writes back', async () => {
+  const seen: string[] = [];
+  const atPauses = new Set<string>();
+  const later: Promise<unknown>[] = [];
+  const pause = async () => {
+    const { items } = await store.list(BUDGET);
+    const isBehind = Number(store.latestVersion(BUDGET)) > 1 + seen.length;
+    atPauses.add(`${items.length} listed, watcher ${isBehind ? 'behind' : 'up to date'}`);
+    if (later.length === 0) later.push(store.create(BUDGET, web));
+  };
+  const store: LocalStore = new LocalStore({ commit: () => Promise.resolve(), pause }, STILL);
+  void store.watch(BUDGET, '1', (change: any) => seen.push(change.object.metadata.name), FOR_EVER);
+  await store.apply(documents(...clusterNames(1000).map((name) => budget(name, { minAvailable: 1 }))));
+  await Promise.all(later);
+  expect([...atPauses]).toEqual(['0 listed, watcher up to date', '1000 listed, watcher behind']);
+  expect(seen).toEqual([...clusterNames(1000), 'web']);
 });
 
 test('the same sources give the same objects, and never one UID twice', async () => {

@@ -1,11 +1,11 @@
 // The CRDs and unmoor's own validation must accept the same objects.
 import { expect, test } from '@jest/globals';
 import { DEFINITIONS } from '#api/definitions';
-import { faultsOf } from '#api/schema/validate';
+import { validationErrorsOf } from '#api/schema/validate';
 import { memoryStore } from '#store/local/memory';
-import { budget, eviction, ZONE } from '../../../e2e/support/objects.js';
-import { kindOf } from '../../../e2e/support/put.js';
-import { useStore } from '../../../e2e/support/stores.js';
+import { budget, eviction, ZONE } from '#testing/objects';
+import { kindOf } from '#testing/put';
+import { useStore } from '#testing/stores';
 import { failure } from './documents.js';
 
 const fixture = useStore({ crds: ['unmoor'] });
@@ -90,7 +90,7 @@ const BAD: [string, any][] = [
 
 function ourFaults({ kind, spec }: any): string {
   const definition = DEFINITIONS.find((one) => one.kind.kind === kind)!;
-  return faultsOf(definition.spec, JSON.parse(JSON.stringify(spec))).join('\n');
+  return validationErrorsOf(definition.spec, JSON.parse(JSON.stringify(spec))).join('\n');
 }
 
 const titleOf = ({ kind, spec }: any) => `${kind} ${JSON.stringify(spec).slice(0, 160)}`;

@@ -1,8 +1,12 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { openDatabase, type Database } from '#store/sql/database';
 import { openPostgres } from '#store/sql/postgres';
-import { eventually } from '../../../e2e/support/eventually.js';
-import { startPostgres, type Postgres } from '../../../e2e/support/postgres.js';
+import { selfSigned } from '#testing/certificate';
+import { eventually } from '#testing/eventually';
+import { startPostgres, type Postgres } from '#testing/postgres';
 import { failure } from './documents.js';
 import { entry, testHistory } from './history-contract.js';
 
@@ -56,4 +60,18 @@ test('history is unavailable while the server is down, and works again after', a
   await server.restart();
   await eventually(() => history.append([entry('late')]));
   expect((await history.query({ name: 'late' })).items).toHaveLength(1);
+});
+
+test('sslmode=require checks the certificate, and the error says how to trust a private authority', async () => {
+  const tls = await selfSigned();
+  const [server, directory] = [await startPostgres(tls), mkdtempSync(join(tmpdir(), 'unmoor-ca-'))];
+  try {
+    const url = `${server.url}?sslmode=require`;
+    await expect(openPostgres(url)).rejects.toThrow(/self-signed certificate; .*add sslrootcert=FILE/);
+    writeFileSync(join(directory, 'ca.crt'), tls.cert);
+    await (await openPostgres(`${url}&sslrootcert=${join(directory, 'ca.crt')}`)).close();
+  } finally {
+    await server.stop();
+    rmSync(directory, { recursive: true });
+  }
 });

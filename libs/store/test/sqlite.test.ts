@@ -9,7 +9,7 @@ import { BUDGET } from '#api/kind';
 import { listAll } from '#store/port';
 import { databaseOn, openDatabase, type Database } from '#store/sql/database';
 import { openSqlite } from '#store/sql/sqlite';
-import { budget, clusterNames } from '../../../e2e/support/objects.js';
+import { budget, clusterNames } from '#testing/objects';
 import { documents, failure } from './documents.js';
 import { entry, testHistory } from './history-contract.js';
 

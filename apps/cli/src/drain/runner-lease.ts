@@ -1,26 +1,27 @@
-// Only one process at a time runs a drain's commands: two would upgrade each cluster twice.
+// A lease in an annotation lets only one process run a drain's --exec commands. Two would upgrade each cluster twice.
 import { randomBytes } from 'node:crypto';
 import { existsSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { noteOn, NOTES } from '#api/drain-notes';
+import type { UnmoorClient } from '#api/unmoor-client';
+import { commandAnnotationOf, COMMAND_ANNOTATIONS } from '#api/drain-annotations';
 import { ApiError } from '#api/errors';
-import type { Hub } from '#controllers/desk/hub';
-import { sleep } from '#controllers/runtime';
-import { RUNTIME } from '../runtime.js';
-import { amend, type Amendment } from './amend.js';
-import type { Drain } from './drain.js';
+import { sleep } from '#runtime/runtime';
+import { RUNTIME } from '../cli-runtime.js';
+import type { FollowOptions } from './follow-drain.js';
+import type { Drain } from './stored-drain.js';
+import { updateDrain, type DrainPatch } from './update-drain.js';
 
 const RENEW_MS = 4000;
-const LAPSE_MS = 20_000;
-const LOOK_MS = 500;
+const EXPIRY_MS = 20_000;
+const POLL_MS = 500;
 
-/** Two containers may share a host name and still not see each other's processes. */
+/** Includes the PID namespace, since two containers may share a host name and not see each other's processes. */
 const MACHINE = hostname() + (existsSync('/proc/self/ns/pid') ? `/${readlinkSync('/proc/self/ns/pid')}` : '');
-/** A lease reads "PID MACHINE NONCE BEAT". */
+/** A lease reads "PID MACHINE NONCE COUNTER". The counter rises with each renewal. */
 const SELF = `${process.pid} ${MACHINE} ${randomBytes(4).toString('hex')}`;
 
 export function holdsLease(drain: Drain): boolean {
-  return noteOn(drain, 'runner')?.startsWith(`${SELF} `) ?? false;
+  return commandAnnotationOf(drain, 'runner')?.startsWith(`${SELF} `) ?? false;
 }
 
 function holderOf(lease: string): string {
@@ -28,7 +29,7 @@ function holderOf(lease: string): string {
   return `process ${pid} on ${host.replace(/\/.*/, '')}`;
 }
 
-/** On its own machine a killed run need not be waited out. */
+/** True if the holder ran on this machine and has exited, so there is no need to wait for its lease to expire. */
 function isKnownDead(lease: string): boolean {
   const [pid = '', host] = lease.split(' ');
   if (host !== MACHINE || !/^[1-9]\d{0,8}$/.test(pid)) return false;
@@ -39,38 +40,34 @@ function isKnownDead(lease: string): boolean {
   }
 }
 
-/** Waits out the lease of a run that has gone silent, and refuses if its run is alive. Gives up on abort. */
-export async function takeLease(
-  hub: Hub,
-  found: Drain,
-  say: (line: string) => void,
-  signal: AbortSignal,
-): Promise<Drain> {
-  const [first, sinceMs] = [noteOn(found, 'runner'), performance.now()];
-  for (let looks = 0; ; looks++) {
-    const drain = await amend(hub, found, (current) => {
-      const lease = noteOn(current, 'runner');
-      const lapsed = lease === first && performance.now() - sinceMs > LAPSE_MS;
-      if (!lease || lapsed || holdsLease(current) || isKnownDead(lease))
-        return { notes: { [NOTES.runner]: `${SELF} 0` } };
+/** Takes the lease once it is free or has expired. Throws if its holder renews it, and returns without it on abort. */
+export async function acquireLease(client: UnmoorClient, found: Drain, { log, signal }: FollowOptions): Promise<Drain> {
+  const [first, sinceMs] = [commandAnnotationOf(found, 'runner'), performance.now()];
+  for (let polls = 0; ; polls++) {
+    const drain = await updateDrain(client, found, (current) => {
+      const lease = commandAnnotationOf(current, 'runner');
+      const expired = lease === first && performance.now() - sinceMs > EXPIRY_MS;
+      if (!lease || expired || holdsLease(current) || isKnownDead(lease))
+        return { annotations: { [COMMAND_ANNOTATIONS.runner]: `${SELF} 0` } };
       if (lease === first) return {};
       const busy = `${holderOf(lease)} is running the commands of drain ${found.metadata.name}`;
       throw new ApiError('AlreadyExists', `${busy}; stop it first, or leave --exec out to watch`);
     });
     if (holdsLease(drain) || signal.aborted) return drain;
-    if (looks === 0)
-      say(`Waiting up to ${LAPSE_MS / 1000}s to see whether ${holderOf(first ?? '')} still runs the commands.`);
-    await sleep(RUNTIME, LOOK_MS, signal);
+    if (polls === 0)
+      log(`Waiting up to ${EXPIRY_MS / 1000}s to see whether ${holderOf(first ?? '')} still runs the commands.`);
+    await sleep(RUNTIME, POLL_MS, signal);
   }
 }
 
-/** Renews the lease until abort, and then hands it back. It lapses by itself if that fails. */
-export async function keepLease(hub: Hub, drain: Drain, signal: AbortSignal): Promise<void> {
-  for (let beat = 1; ; beat++) {
+/** Renews the lease until the signal aborts, and then releases it. If the release fails, the lease expires. */
+export async function renewLease(client: UnmoorClient, drain: Drain, signal: AbortSignal): Promise<void> {
+  for (let counter = 1; ; counter++) {
     await sleep(RUNTIME, RENEW_MS, signal);
-    const lease = signal.aborted ? undefined : `${SELF} ${beat}`;
-    const renewal = (current: Drain): Amendment => (holdsLease(current) ? { notes: { [NOTES.runner]: lease } } : {});
-    await amend(hub, drain, renewal, RENEW_MS).catch(() => undefined);
+    const lease = signal.aborted ? undefined : `${SELF} ${counter}`;
+    const renewal = (current: Drain): DrainPatch =>
+      holdsLease(current) ? { annotations: { [COMMAND_ANNOTATIONS.runner]: lease } } : {};
+    await updateDrain(client, drain, renewal, RENEW_MS).catch(() => undefined);
     if (!lease) return;
   }
 }

@@ -1,4 +1,4 @@
-/** As kubectl writes it: 45s, 12m, 5h, 3d. */
+/** Formats the age of a timestamp as kubectl does: 45s, 12m, 5h, 3d. */
 export function ageOf(time: string): string {
   const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 1000));
   if (seconds < 120) return `${seconds}s`;

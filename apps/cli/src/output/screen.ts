@@ -1,5 +1,5 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
-import { inert, styled, type Style } from './terminal.js';
+import { sanitize, styled, type Style } from './print.js';
 import { widthOf } from './width.js';
 
 export type Span = string | { text: string; style: Style | undefined };
@@ -13,8 +13,8 @@ export interface Size {
 const FRAME_MS = 50;
 const graphemes = new Intl.Segmenter();
 
-/** The longest start of the text that fits. */
-function cut(text: string, width: number): string {
+/** Shortens the text to the width, with an ellipsis, and never splits a character. */
+function truncate(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   let kept = '';
   for (const { segment } of graphemes.segment(text)) {
@@ -24,10 +24,10 @@ function cut(text: string, width: number): string {
   return width > 0 ? `${kept}…` : '';
 }
 
-/** Breaks at blanks. A word that is too long gets a line to itself. */
+/** Wraps the text at spaces. A word that is too long gets a line to itself. */
 export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
-  for (const word of inert(text).split(' ')) {
+  for (const word of sanitize(text).split(' ')) {
     const last = lines.at(-1);
     if (last !== undefined && widthOf(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
@@ -35,11 +35,11 @@ export function wrap(text: string, width: number): string[] {
   return lines;
 }
 
-/** The last lines of a terminal's stderr, redrawn in place. They never wrap or scroll, so they can always be erased. */
+/** The last lines of the terminal, on stderr, redrawn in place. They are cut to fit, so they can always be erased. */
 export class Screen {
   private readonly stream = process.stderr;
-  private drawn: number[] = [];
-  private due?: NodeJS.Timeout;
+  private drawnWidths: number[] = [];
+  private redrawTimer?: NodeJS.Timeout;
   private isClosed = false;
 
   constructor(private readonly render: (size: Size) => Line[]) {
@@ -47,19 +47,19 @@ export class Screen {
   }
 
   readonly refresh = (): void => {
-    if (!this.isClosed) this.due ??= setTimeout(() => this.draw(), FRAME_MS);
+    if (!this.isClosed) this.redrawTimer ??= setTimeout(() => this.draw(), FRAME_MS);
   };
 
-  /** A line that stays, above those that are redrawn. */
-  say(text: string): void {
+  /** Prints a permanent line above the lines that are redrawn. */
+  log(text: string): void {
     this.erase();
-    this.stream.write(`${inert(text)}\n`);
+    this.stream.write(`${sanitize(text)}\n`);
     this.refresh();
   }
 
   close(): void {
     this.isClosed = true;
-    clearTimeout(this.due);
+    clearTimeout(this.redrawTimer);
     this.stream.off('resize', this.refresh);
     this.erase();
   }
@@ -70,7 +70,7 @@ export class Screen {
   }
 
   private draw(): void {
-    this.due = undefined;
+    this.redrawTimer = undefined;
     const size = this.size();
     const lines = this.render(size)
       .slice(0, size.rows)
@@ -79,14 +79,14 @@ export class Screen {
     this.erase();
     this.stream.write(lines.map(({ text }) => `${text}\n`).join(''));
     this.stream.uncork();
-    this.drawn = lines.map(({ width }) => width);
+    this.drawnWidths = lines.map(({ width }) => width);
   }
 
   private fit(line: Line, columns: number): { text: string; width: number } {
     const fitted = { text: '', width: 0 };
     for (const span of line) {
       const { text, style } = typeof span === 'string' ? { text: span, style: undefined } : span;
-      const kept = cut(inert(text), columns - fitted.width);
+      const kept = truncate(sanitize(text), columns - fitted.width);
       fitted.text += styled(style, kept, this.stream);
       fitted.width += widthOf(kept);
     }
@@ -94,13 +94,13 @@ export class Screen {
   }
 
   private erase(): void {
-    if (this.drawn.length === 0) return;
-    // A terminal that has been narrowed since has wrapped them.
+    if (this.drawnWidths.length === 0) return;
+    // If the terminal was narrowed after the lines were drawn, it has wrapped them onto more rows.
     const columns = this.size().columns + 1;
-    const rows = this.drawn.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / columns)), 0);
+    const rows = this.drawnWidths.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / columns)), 0);
     this.stream.write('\r');
     moveCursor(this.stream, 0, -rows);
     clearScreenDown(this.stream);
-    this.drawn = [];
+    this.drawnWidths = [];
   }
 }

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 
-/** In a terminal's columns. */
+/** The number of terminal columns that the text takes. Plain ASCII skips the slower, general measurement. */
 export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }

@@ -1,20 +1,20 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Plan } from '#api/drain-plan';
 import type { DrainSpec } from '#api/kinds/drain';
 import type { Answer } from '#api/overview';
-import type { Plan } from '#api/plan';
-import { planDrain, startDrain } from '../hub/drains.js';
-import { Action } from '../parts/action.js';
-import { PlanPreview } from './plan.js';
+import { planDrain, startDrain } from '../api/drain-requests.js';
+import { ActionButton } from '../components/action-button.js';
+import { PlanPreview } from './plan-preview.js';
 
 interface Props {
   cluster: string;
-  /** Unset while it is unknown. A plan is withdrawn when this changes. */
+  /** The cluster's drain readiness, if it is known. The previewed plan is hidden when this changes. */
   answer?: Answer;
   onStarted: () => void;
 }
 
-/** A drain can be started only from its plan, and with the settings that were planned. */
+/** A drain can be started only after its plan was previewed, and with the same settings. */
 export function NewDrain({ cluster, answer, onStarted }: Props): VNode {
   const [keepPinned, setKeepPinned] = useState(false);
   const [reason, setReason] = useState('');
@@ -37,9 +37,9 @@ export function NewDrain({ cluster, answer, onStarted }: Props): VNode {
         </label>
       )}
       <div class="actions">
-        <Action run={preview} class={plan ? '' : 'primary'}>
+        <ActionButton run={preview} class={plan ? '' : 'primary'}>
           {plan ? 'Preview again' : 'Preview the drain'}
-        </Action>
+        </ActionButton>
       </div>
       {plan && (
         <>
@@ -52,9 +52,9 @@ export function NewDrain({ cluster, answer, onStarted }: Props): VNode {
               value={reason}
               onInput={({ currentTarget }) => setReason(currentTarget.value)}
             />
-            <Action run={start} class="primary" submits>
+            <ActionButton run={start} class="primary" submits>
               {plan.finishes ? 'Start drain' : 'Start anyway'}
-            </Action>
+            </ActionButton>
           </form>
         </>
       )}

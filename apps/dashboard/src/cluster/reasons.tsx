@@ -3,10 +3,10 @@ import type { BlockerCode } from '#api/codes';
 import type { Blocker, ClusterProgress, Shortfall } from '#api/kinds/drain';
 import type { Reason } from '#api/overview';
 import { countOf } from '#api/words';
-import { Sign } from '../parts/sign.js';
-import { Some } from '../parts/some.js';
+import { ExpandableList } from '../components/expandable-list.js';
+import { StatusIcon } from '../components/status-icon.js';
 
-const OWN: Partial<Record<BlockerCode, string>> = {
+const CAUSES: Partial<Record<BlockerCode, string>> = {
   MemberUnreachable: 'its lost connection',
   ClusterNotFound: 'its missing membership',
   PlacementNotFound: 'a stray binding',
@@ -14,14 +14,14 @@ const OWN: Partial<Record<BlockerCode, string>> = {
   WriteRefused: 'a refused cordon',
 };
 
-export function culpritOf({ placement, code }: Reason): string {
-  return placement ?? OWN[code] ?? 'a member budget';
+export function causeOf({ placement, code }: Reason): string {
+  return placement ?? CAUSES[code] ?? 'a member budget';
 }
 
-function Why({ who, mark, code, message }: Omit<Reason, 'placement'> & { who: string }): VNode {
+function ReasonItem({ who, mark, code, message }: Omit<Reason, 'placement'> & { who: string }): VNode {
   return (
     <li>
-      <Sign of={mark} />
+      <StatusIcon of={mark} />
       <div>
         <b>{who}</b> <code>{code}</code>
         <p>{message}</p>
@@ -32,45 +32,45 @@ function Why({ who, mark, code, message }: Omit<Reason, 'placement'> & { who: st
 
 export function Reasons({ of, first }: { of: readonly Reason[]; first: number }): VNode {
   return (
-    <Some of={of} first={first} class="reasons">
-      {(reason) => <Why {...reason} who={culpritOf(reason)} />}
-    </Some>
+    <ExpandableList of={of} first={first} class="reasons">
+      {(reason) => <ReasonItem {...reason} who={causeOf(reason)} />}
+    </ExpandableList>
   );
 }
 
 export function Blockers({ of, first }: { of: readonly Blocker[]; first: number }): VNode {
   return (
-    <Some of={of} first={first} class="reasons">
+    <ExpandableList of={of} first={first} class="reasons">
       {({ cluster, placement, code, message }) => (
-        <Why
+        <ReasonItem
           who={placement ? `${placement} on ${cluster}` : cluster}
           mark={code === 'Pinned' ? 'pinned' : 'held'}
           code={code}
           message={message}
         />
       )}
-    </Some>
+    </ExpandableList>
   );
 }
 
 export function Shortfalls({ of, first }: { of: readonly Shortfall[]; first: number }): VNode {
   return (
-    <Some of={of} first={first} class="reasons">
+    <ExpandableList of={of} first={first} class="reasons">
       {({ placement, message }) => (
         <li>
-          <Sign of="held" />
+          <StatusIcon of="held" />
           <div>
             <b>{placement}</b> left short
             <p>{message}</p>
           </div>
         </li>
       )}
-    </Some>
+    </ExpandableList>
   );
 }
 
-/** A drain can finish and leave these running. */
-export function Staying({ pinned, kept }: ClusterProgress): VNode | null {
+/** Counts the pinned and kept copies, which keep running on the cluster even after the drain has finished. */
+export function RemainingCopies({ pinned, kept }: ClusterProgress): VNode | null {
   return pinned + kept > 0 ? (
     <span class="tag pinned">{countOf(pinned + kept, 'copy stays', 'copies stay')}</span>
   ) : null;

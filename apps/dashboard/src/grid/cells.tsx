@@ -1,27 +1,17 @@
 import type { VNode } from 'preact';
 import type { Cell, ClusterColumn, PlacementRow } from '#api/overview';
-import { availableOf, Headroom } from '../parts/headroom.js';
-import { Name } from '../parts/name.js';
-import { Sign } from '../parts/sign.js';
-import { ANSWERS, MARKS } from '../words.js';
+import { availableOf, Headroom } from '../components/headroom.js';
+import { TruncatedName } from '../components/truncated-name.js';
+import { MARK_LABELS, READINESS_LABELS } from '../labels.js';
 
 export function describeCluster({ id, zone, answer, cordoned, health }: ClusterColumn): string {
   const notes = [zone && `zone ${zone}`, cordoned && 'cordoned', health !== 'Healthy' && health.toLowerCase()];
-  return [`${id}: ${ANSWERS[answer]}`, ...notes].filter(Boolean).join(', ');
+  return [`${id}: ${READINESS_LABELS[answer]}`, ...notes].filter(Boolean).join(', ');
 }
 
 export function describeCopies(placement: string, cluster: string, cells: readonly Cell[]): string {
-  const states = cells.map(({ mark, down }) => MARKS[mark] + (down && down !== mark ? ` (${down})` : ''));
+  const states = cells.map(({ mark, down }) => MARK_LABELS[mark] + (down && down !== mark ? ` (${down})` : ''));
   return `${placement} on ${cluster}: ${states.join(' and ') || 'no copy'}`;
-}
-
-export function ClusterName({ cluster }: { cluster: ClusterColumn }): VNode {
-  return (
-    <>
-      <Name of={cluster.id} />
-      <Sign of={cluster.answer} down={cluster.health !== 'Healthy'} />
-    </>
-  );
 }
 
 export function PlacementName({ placement }: { placement: PlacementRow }): VNode {
@@ -29,7 +19,7 @@ export function PlacementName({ placement }: { placement: PlacementRow }): VNode
   return (
     <>
       <span class="who" title={id}>
-        <Name of={id} />
+        <TruncatedName of={id} />
         <small>
           {policy} · {availableOf(placement)} up
         </small>

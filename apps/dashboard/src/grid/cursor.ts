@@ -1,6 +1,6 @@
 import { ROW_PX, type Layout } from './layout.js';
 
-/** Row -1 holds the clusters' names, and column -1 the placements'. */
+/** The cell that has the keyboard focus. Row -1 is the header of cluster names, and column -1 that of placements. */
 export interface Cursor {
   row: number;
   column: number;
@@ -19,19 +19,21 @@ const MOVES: Readonly<Partial<Record<string, Cursor>>> = {
   End: { row: 0, column: Infinity },
 };
 
-export function within({ row, column }: Cursor, rows: number, columns: number): Cursor {
+export function clampCursor({ row, column }: Cursor, rows: number, columns: number): Cursor {
   return { row: Math.max(-1, Math.min(row, rows - 1)), column: Math.max(-1, Math.min(column, columns - 1)) };
 }
 
-/** Undefined for a key that does not move it. With Ctrl, Home and End go to the first and last row too. */
-export function moved({ row, column }: Cursor, { key, ctrlKey, altKey, metaKey }: KeyboardEvent): Cursor | undefined {
+/** Returns undefined for a key that does not move the cursor. Ctrl-Home and Ctrl-End go to the corners. */
+export function moveCursor({ row, column }: Cursor, event: KeyboardEvent): Cursor | undefined {
+  const { key, ctrlKey, altKey, metaKey } = event;
   const move = altKey || metaKey ? undefined : MOVES[key];
   const corner = ctrlKey && (key === 'Home' || key === 'End');
   return move && { row: row + (corner ? move.column : move.row), column: column + move.column };
 }
 
-/** The browser's own way would leave the cell under the names, which do not scroll. */
-export function reveal(scroller: HTMLElement, { row, column }: Cursor, { sidePx, headPx, columnPx }: Layout): void {
+/** Scrolls the cell into view. The browser's scrollIntoView would leave it under the sticky headers. */
+export function scrollToCell(scroller: HTMLElement, { row, column }: Cursor, layout: Layout): void {
+  const { sidePx, headPx, columnPx } = layout;
   const nearest = (nowPx: number, index: number, eachPx: number, roomPx: number): number =>
     index < 0 ? nowPx : Math.min(index * eachPx, Math.max(nowPx, (index + 1) * eachPx - roomPx));
   scroller.scrollTo({

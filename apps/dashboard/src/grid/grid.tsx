@@ -1,27 +1,30 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Cell } from '#api/overview';
-import { Name } from '../parts/name.js';
-import { Sign } from '../parts/sign.js';
-import type { Shown } from '../search.js';
-import { px } from '../words.js';
-import { ClusterName, describeCluster, describeCopies, PlacementName } from './cells.js';
-import { moved, reveal, within, type Cursor } from './cursor.js';
+import { StatusIcon } from '../components/status-icon.js';
+import { TruncatedName } from '../components/truncated-name.js';
+import type { GridData } from '../search.js';
+import { describeCluster, describeCopies, PlacementName } from './cells.js';
+import { clampCursor, moveCursor, scrollToCell, type Cursor } from './cursor.js';
 import { inView, layoutOf, ROW_PX, useViewport, zonesOf } from './layout.js';
 
 export const GRID_ID = 'grid';
 
-interface Props extends Shown {
+interface Props extends GridData {
   selected: string;
   onOpen: (cluster: string) => void;
 }
 
-/** Placements by clusters. Only what is in view is drawn, so its cost does not grow with the fleet. */
+function px(pixels: number): string {
+  return `${pixels}px`;
+}
+
+/** A row for each placement and a column for each cluster. It is virtualized: only the cells in view are rendered. */
 export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
   const scroller = useRef<HTMLDivElement>(null);
   const view = useViewport(scroller);
-  const [wanted, setWanted] = useState<Cursor>({ row: -1, column: 0 });
-  const cursor = within(wanted, placements.length, clusters.length);
+  const [rawCursor, setRawCursor] = useState<Cursor>({ row: -1, column: 0 });
+  const cursor = clampCursor(rawCursor, placements.length, clusters.length);
   const zones = useMemo(() => zonesOf(clusters), [clusters]);
   const layout = useMemo(() => layoutOf(clusters, view.width), [clusters, view.width]);
   const { sidePx, headPx, columnPx } = layout;
@@ -29,12 +32,12 @@ export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
   const rows = inView(view.top, view.height - headPx, ROW_PX, placements.length, cursor.row);
 
   const moveTo = (to: Cursor): void => {
-    const next = within(to, placements.length, clusters.length);
-    setWanted(next);
-    if (scroller.current) reveal(scroller.current, next, layout);
+    const next = clampCursor(to, placements.length, clusters.length);
+    setRawCursor(next);
+    if (scroller.current) scrollToCell(scroller.current, next, layout);
   };
   const open = (at: Cursor): void => {
-    setWanted(at);
+    setRawCursor(at);
     const cluster = clusters[at.column];
     if (cluster) onOpen(cluster.id);
   };
@@ -44,15 +47,15 @@ export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
   }, [selected, clusters.length]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    const to = moved(cursor, event);
+    const to = moveCursor(cursor, event);
     if (to) moveTo(to);
     else if (event.key === 'Enter' || event.key === ' ') open(cursor);
     else return;
     event.preventDefault();
   };
 
-  /** What every cell has, whatever it shows. */
-  const place = (row: number, column: number, label?: string): object => {
+  /** The attributes that header cells and body cells share. */
+  const cellProps = (row: number, column: number, label?: string): object => {
     const cluster = clusters[column];
     const states = {
       side: !cluster,
@@ -75,23 +78,24 @@ export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
     };
   };
 
-  const drawRow = (row: number): VNode | undefined => {
+  const renderRow = (row: number): VNode | undefined => {
     const placement = placements[row];
     if (!placement) return undefined;
     const copies = new Map<string, Cell[]>();
     for (const cell of placement.cells) copies.set(cell.cluster, [...(copies.get(cell.cluster) ?? []), cell]);
     return (
       <div key={placement.id} role="row" aria-rowindex={row + 2} style={{ top: px(headPx + row * ROW_PX) }}>
-        <div role="rowheader" {...place(row, -1)}>
+        <div role="rowheader" {...cellProps(row, -1)}>
           <PlacementName placement={placement} />
         </div>
         {columns.map((column) => {
           const cluster = clusters[column]?.id ?? '';
           const cells = copies.get(cluster) ?? [];
+          const label = describeCopies(placement.id, cluster, cells);
           return (
-            <div key={cluster} role="gridcell" {...place(row, column, describeCopies(placement.id, cluster, cells))}>
+            <div key={cluster} role="gridcell" {...cellProps(row, column, label)}>
               {cells.map(({ mark, down }) => (
-                <Sign of={mark} down={down !== undefined && mark !== 'leaving'} />
+                <StatusIcon of={mark} down={down !== undefined && mark !== 'leaving'} />
               ))}
             </div>
           );
@@ -116,7 +120,7 @@ export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
     >
       <div role="rowgroup" style={{ ...size, '--side': px(sidePx), '--row': px(ROW_PX) }}>
         <div role="row" class="head" aria-rowindex={1} style={{ height: px(headPx) }}>
-          <div role="columnheader" {...place(-1, -1)}>
+          <div role="columnheader" {...cellProps(-1, -1)}>
             <span>Placement</span>
             <span class="room">Headroom</span>
           </div>
@@ -130,21 +134,22 @@ export function Grid({ clusters, placements, selected, onOpen }: Props): VNode {
                 title={name}
                 style={{ left: px(sidePx + first * columnPx), width: px(count * columnPx) }}
               >
-                <Name of={name || 'no zone'} />
+                <TruncatedName of={name || 'no zone'} />
               </div>
             ))}
           {columns.map((column) => {
             const cluster = clusters[column];
             return (
               cluster && (
-                <div key={cluster.id} role="columnheader" {...place(-1, column, describeCluster(cluster))}>
-                  <ClusterName cluster={cluster} />
+                <div key={cluster.id} role="columnheader" {...cellProps(-1, column, describeCluster(cluster))}>
+                  <TruncatedName of={cluster.id} />
+                  <StatusIcon of={cluster.answer} down={cluster.health !== 'Healthy'} />
                 </div>
               )
             );
           })}
         </div>
-        {rows.map(drawRow)}
+        {rows.map(renderRow)}
       </div>
     </div>
   );

@@ -3,11 +3,11 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ClusterColumn } from '#api/overview';
 
 export const ROW_PX = 40;
-export const ZONE_PX = 28;
+const ZONE_PX = 28;
 const LETTER_PX = 6.8;
 const NARROWEST_COLUMN_PX = 32;
-/** Drawn beyond each edge, so that scrolling shows no gap. */
-const SPARE = 4;
+/** This many rows and columns are rendered beyond each edge, so that scrolling shows no gap. */
+const OVERSCAN = 4;
 
 export interface Viewport {
   left: number;
@@ -35,11 +35,11 @@ export function useViewport(scroller: RefObject<HTMLElement | null>): Viewport {
 }
 
 export interface Layout {
-  /** The width of the placements' names. */
+  /** The width of the column of placement names. */
   sidePx: number;
   headPx: number;
   columnPx: number;
-  /** The clusters' names are written upwards, as they would not fit across. */
+  /** True if the cluster names are written vertically, because the columns are too narrow for them. */
   upright: boolean;
 }
 
@@ -51,12 +51,12 @@ export function layoutOf(clusters: readonly ClusterColumn[], widthPx: number): L
   return { sidePx, columnPx, upright, headPx: ZONE_PX + 36 + (upright ? Math.min(namePx, 150) : 24) };
 }
 
-/** The indexes in view, and `also`, which holds the keyboard's place wherever it is. */
-export function inView(fromPx: number, lengthPx: number, eachPx: number, count: number, also: number): number[] {
-  const first = Math.max(0, Math.floor(fromPx / eachPx) - SPARE);
-  const end = Math.min(count, Math.ceil((fromPx + lengthPx) / eachPx) + SPARE);
+/** Returns the indexes in view, plus the cursor's, which has to stay rendered to keep the keyboard focus. */
+export function inView(fromPx: number, lengthPx: number, eachPx: number, count: number, cursor: number): number[] {
+  const first = Math.max(0, Math.floor(fromPx / eachPx) - OVERSCAN);
+  const end = Math.min(count, Math.ceil((fromPx + lengthPx) / eachPx) + OVERSCAN);
   const indexes = new Set(Array.from({ length: end - first }, (_, index) => first + index));
-  if (also >= 0 && also < count) indexes.add(also);
+  if (cursor >= 0 && cursor < count) indexes.add(cursor);
   return [...indexes].sort((a, b) => a - b);
 }
 

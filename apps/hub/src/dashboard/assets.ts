@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join } from 'node:path';
+import type { Response } from 'express';
 import { ApiError } from '#api/errors';
-import { route, type Route } from '../http/route.js';
+import { sendChunks } from '../http/streaming.js';
 
 const BUILT = join(dirname(createRequire(import.meta.url).resolve('#package')), 'dist/apps/dashboard');
 
@@ -19,23 +20,12 @@ const POLICY = [
   "require-trusted-types-for 'script'",
 ].join('; ');
 
-function asset(file: string, path = `/dashboard/${file}`): Route {
-  return route({
-    method: 'GET',
-    path,
-    tag: 'dashboard',
-    summary: 'A file of the dashboard, which holds no data',
-    parameters: {},
-    isPublic: true,
-    isPrivateToDashboard: true,
-    answer: async ({ response }) => {
-      const content = await readFile(join(BUILT, file)).catch(() => {
-        throw new ApiError('NotFound', 'the dashboard has not been built; run `npm run build`');
-      });
-      response.type(extname(file)).set('Content-Security-Policy', POLICY).write(content);
-      return undefined;
-    },
-  });
-}
+export const ASSET_PATHS = ['/', '/dashboard/main.js', '/dashboard/main.css', '/dashboard/icon.svg'];
 
-export const ASSETS = [asset('index.html', '/'), asset('main.js'), asset('main.css'), asset('icon.svg')];
+export async function sendAsset(response: Response): Promise<void> {
+  const file = basename(response.req.path).toLowerCase() || 'index.html';
+  const content = await readFile(join(BUILT, file)).catch(() => {
+    throw new ApiError('NotFound', 'the dashboard has not been built; run `npm run build`');
+  });
+  await sendChunks(response.type(extname(file)).set('Content-Security-Policy', POLICY), [content]);
+}

@@ -1,6 +1,37 @@
-import { nextFiring, timeZoneFault } from '../cron.js';
-import { Count, Int, notBoth, NestedList, Nested, REQUIRED, Rules, Text, type IntOrPercent } from '../schema/fields.js';
+import { nextFiring, validateTimeZone } from '../cron.js';
+import {
+  Count,
+  Int,
+  notBoth,
+  NestedList,
+  Nested,
+  REQUIRED,
+  Checks,
+  Text,
+  type IntOrPercent,
+} from '../schema/fields.js';
 import { LABEL_KEY, type Format } from '../schema/formats.js';
+import { descriptionOf, type Shape } from '../schema/shape.js';
+
+/** The fields of a budget that each turn a rule on. libs/engine has a rule for each, and does not compile otherwise. */
+export const RULE_FIELDS = ['minAvailable', 'maxUnavailable', 'zones', 'partitions', 'healthGate', 'windows'] as const;
+export type RuleField = (typeof RULE_FIELDS)[number];
+
+/** The other fields of a budget say what it selects, or adjust all of its rules. */
+export type NonRuleField =
+  SelectorField | 'minReadySeconds' | 'unhealthyEvictionPolicy' | 'enforcement' | 'fallback' | 'replaceFirst';
+type SelectorField = `placement${'Name' | 'Namespace' | 'Selector'}` | 'clusterSelector' | 'namespace' | 'selector';
+
+/** A class decorator: the spec must set at least one of the rule fields that the class has, or `replaceFirst`. */
+export function NeedsARule(shape: Shape): void {
+  const { fields, checks } = descriptionOf(shape);
+  const names = [...RULE_FIELDS, 'replaceFirst'].filter((name) => fields.has(name));
+  checks.push({
+    cel: names.map((name) => `has(self.${name})`).join(' || '),
+    message: `a budget needs at least one rule: ${names.join(', ')}`,
+    holds: (spec: Record<string, unknown>) => names.some((name) => spec[name] !== undefined),
+  });
+}
 
 export const MAX_SETTLE_SECONDS = 86_400;
 export const SETTLE = { max: MAX_SETTLE_SECONDS };
@@ -29,26 +60,26 @@ const TIME_ZONE: Format = {
   expected: 'an IANA time zone such as "Europe/Berlin"',
 };
 
-function scheduleFault(window: Window): string | undefined {
+function validateSchedule(window: Window): string | undefined {
   const next = nextFiring(window, Date.UTC(2024, 0));
-  return typeof next === 'number' ? undefined : next.fault;
+  return typeof next === 'number' ? undefined : next.error;
 }
 
 /** Node finds "Europe/berlin", but the API server does not. */
 function isMiscased(timeZone: string): boolean {
-  if (timeZoneFault(timeZone)) return false;
+  if (validateTimeZone(timeZone)) return false;
   const proper = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
   return proper !== timeZone && proper.toLowerCase() === timeZone.toLowerCase();
 }
 
-@Rules<Window>(
+@Checks<Window>(
   {
-    // Looking the zone up fails the rule if the API server does not know it.
+    // Looking the zone up fails the check if the API server does not know it.
     cel: "!has(self.timeZone) || (self.timeZone != 'Local' && timestamp(0).getHours(self.timeZone) >= 0)",
     message: 'timeZone must be an IANA time zone such as Europe/Berlin',
-    holds: ({ timeZone }) => timeZone === undefined || !isMiscased(timeZone), // The next rule reads the zone too.
+    holds: ({ timeZone }) => timeZone === undefined || !isMiscased(timeZone), // validateSchedule finds an unknown zone.
   },
-  { message: (window) => scheduleFault(window) ?? '', holds: (window) => scheduleFault(window) === undefined },
+  validateSchedule,
 )
 export class Window {
   @Text('When the window opens, as five cron fields.', SCHEDULE, REQUIRED) schedule!: string;
@@ -58,7 +89,7 @@ export class Window {
 }
 
 /** The rules that every kind of budget has. */
-@Rules<BasicRules>(notBoth('minAvailable', 'maxUnavailable'))
+@Checks<BasicRules>(notBoth('minAvailable', 'maxUnavailable'))
 export class BasicRules {
   @Count('How many must stay available: a number, or a percentage of those expected.') minAvailable?: IntOrPercent;
   @Count('How many may be unavailable: a number, or a percentage of those expected.') maxUnavailable?: IntOrPercent;

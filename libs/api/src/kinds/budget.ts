@@ -1,37 +1,17 @@
 import { REFUSAL_CODES, type RefusalCode } from '../codes.js';
 import type { Manifest } from '../object.js';
-import {
-  atLeastOne,
-  Choice,
-  exactlyOne,
-  Flag,
-  Int,
-  Nested,
-  NestedList,
-  REQUIRED,
-  Rules,
-  Text,
-} from '../schema/fields.js';
+import { Checks, Choice, exactlyOne, Flag, Int, Nested, NestedList, REQUIRED, Text } from '../schema/fields.js';
 import { NAME, NAMESPACE, PROSE } from '../schema/formats.js';
-import type { CrossRule } from '../schema/shape.js';
-import { BasicRules, Partitions, SETTLE } from './budget-rules.js';
+import type { CrossFieldCheck } from '../schema/shape.js';
+import { BasicRules, NeedsARule, Partitions, SETTLE } from './budget-rules.js';
 import { Condition } from './condition.js';
 import { HealthGate, type ValueSource } from './health-gate.js';
 import { LabelSelector } from './label-selector.js';
 
 export const UNHEALTHY_POLICIES = ['AllowFailed', 'IfHealthyBudget', 'AlwaysAllow'] as const;
 
-export const NEEDS_A_RULE = atLeastOne<BasicRules & { partitions?: object; healthGate?: HealthGate }>(
-  'minAvailable',
-  'maxUnavailable',
-  'zones',
-  'partitions',
-  'healthGate',
-  'windows',
-);
-
 /** What a budget asks, whatever it selects. PodBudgetSpec has the same rules, described for pods. */
-@Rules<BudgetRules>(NEEDS_A_RULE)
+@NeedsARule
 export class BudgetRules extends BasicRules {
   @Nested('Keep copies of each shard.', Partitions) partitions?: Partitions;
   @Nested('Ask the application before each eviction.', HealthGate) healthGate?: HealthGate;
@@ -42,9 +22,11 @@ export class BudgetRules extends BasicRules {
   @Choice('Warn records what it would refuse, and allows it. Default Enforce.', ['Enforce', 'Warn'])
   enforcement?: 'Enforce' | 'Warn';
   @Flag('Apply only to placements that no other enforced budget guards.') fallback?: boolean;
+  @Flag('True starts a replacement before each eviction. False is for a singleton, and forbids an extra copy.')
+  replaceFirst?: boolean;
 }
 
-@Rules<BudgetSpec>(exactlyOne('placementName', 'placementSelector'))
+@Checks<BudgetSpec>(exactlyOne('placementName', 'placementSelector'))
 class BudgetSpec extends BudgetRules {
   @Text('The one placement to guard.', NAME) placementName?: string;
   @Text('With placementName, for a namespaced ResourcePlacement.', NAMESPACE) placementNamespace?: string;
@@ -52,12 +34,12 @@ class BudgetSpec extends BudgetRules {
   placementSelector?: LabelSelector;
 }
 
-/** A rule for both places where a health gate reads a secret value. */
+/** Applies one check to both places where a health gate reads a secret value: `authorization` and `ca`. */
 function gateSources(
   message: string,
   cel: string,
   holds: (source: ValueSource) => boolean,
-): CrossRule<{ healthGate?: HealthGate }> {
+): CrossFieldCheck<{ healthGate?: HealthGate }> {
   const each = ['authorization', 'ca'].map((name) => {
     const path = `self.healthGate.http.${name}`;
     return `(!has(${path}) || ${cel.replaceAll('source', path)})`;
@@ -75,7 +57,7 @@ export const SECRETS_NEED_NAMESPACES = gateSources(
   ({ secretRef }) => !secretRef || secretRef.namespace !== undefined,
 );
 
-@Rules<ClusterBudgetSpec>(
+@Checks<ClusterBudgetSpec>(
   {
     cel: '!has(self.placementNamespace) || has(self.placementName)',
     message: 'placementNamespace goes with placementName, not with placementSelector',
@@ -85,7 +67,7 @@ export const SECRETS_NEED_NAMESPACES = gateSources(
 )
 export class ClusterBudgetSpec extends BudgetSpec {}
 
-@Rules<NamespacedBudgetSpec>(
+@Checks<NamespacedBudgetSpec>(
   {
     cel: '!has(self.placementNamespace)',
     message: 'leave placementNamespace out: a namespaced budget guards only its own namespace',

@@ -1,5 +1,11 @@
-import { BLOCKER_CODES, CLUSTER_PHASES, DRAIN_PHASES } from '../codes.js';
-import type { BlockerCode, ClusterPhase, DrainPhase } from '../codes.js';
+import {
+  BLOCKER_CODES,
+  CLUSTER_PHASES,
+  DRAIN_PHASES,
+  type BlockerCode,
+  type ClusterPhase,
+  type DrainPhase,
+} from '../codes.js';
 import type { Manifest } from '../object.js';
 import {
   Choice,
@@ -9,7 +15,7 @@ import {
   Nested,
   NestedList,
   REQUIRED,
-  Rules,
+  Checks,
   Text,
   TextList,
   Time,
@@ -27,7 +33,7 @@ export class Keep {
   cordons?: boolean;
 }
 
-@Rules<DrainSpec>(exactlyOne('clusterNames', 'clusterSelector'), FORCE_NEEDS_REASON)
+@Checks<DrainSpec>(exactlyOne('clusterNames', 'clusterSelector'), FORCE_NEEDS_REASON)
 export class DrainSpec {
   @TextList('The member clusters to drain, in order.', NAME, { minItems: 1, maxItems: 2000 }) clusterNames?: string[];
   @Nested('Drain the member clusters that have these labels when the drain starts, zone by zone.', LabelSelector)
@@ -44,7 +50,10 @@ export class DrainSpec {
   timeoutSeconds?: number;
   @Flag('Start nothing more, and cancel the evictions that wait, until this is unset.') paused?: boolean;
   @Flag('Override every budget. Needs a reason.') force?: boolean;
+  @Flag('Start a replacement for each copy before evicting it, wherever one can start.') replaceFirst?: boolean;
   @Flag('Only cordon the clusters, asking the member budgets once for each.') cordonOnly?: boolean;
+  @Int('Delete this object, with its evictions, so long after it finishes. Cordons stay. Leave unset under GitOps.')
+  ttlSecondsAfterFinished?: number;
   @Text('Why, for the history.', upTo(1024)) reason?: string;
   @Text('Who asked. The CLI and REST fill it in.', upTo(512)) requestedBy?: string;
 }
@@ -62,6 +71,7 @@ export class ClusterProgress {
   @Int('Those that have yet to go, or to finish leaving.', REQUIRED) waiting!: number;
   @Int('Of the waiting, those that the drain has evicted, and the member has not yet been seen to remove.')
   terminating?: number;
+  @Int('Of the waiting, those whose replacement has been started.') replacing?: number;
   @Int('Those that stay because they would come straight back, or are needed by one that stays.', REQUIRED)
   pinned!: number;
   @Int('Those that spec.keep leaves alone.', REQUIRED) kept!: number;

@@ -1,5 +1,5 @@
-import { jsonPathFault } from '../json-path.js';
-import { Choice, exactlyOne, Int, Nested, REQUIRED, Rules, Text, TextList } from '../schema/fields.js';
+import { validateJsonPath } from '../json-path.js';
+import { Choice, exactlyOne, Int, Nested, REQUIRED, Checks, Text, TextList } from '../schema/fields.js';
 import { NAME, NAMESPACE, upTo, type Format } from '../schema/formats.js';
 import { SETTLE } from './budget-rules.js';
 
@@ -27,7 +27,7 @@ class SecretKeyRef {
   @Text('The key inside the Secret.', FILE_NAME, REQUIRED) key!: string;
 }
 
-@Rules<ValueSource>(exactlyOne('secretRef', 'file'))
+@Checks<ValueSource>(exactlyOne('secretRef', 'file'))
 export class ValueSource {
   @Nested('Read the value from a Secret.', SecretKeyRef) secretRef?: SecretKeyRef;
   @Text("Read the value from this file in the hub's --health-gate-files directory.", FILE_NAME) file?: string;
@@ -39,10 +39,7 @@ class Authorization extends ValueSource {
   @Choice('The scheme. For Basic, the value is user:password.', SCHEMES, REQUIRED) type!: (typeof SCHEMES)[number];
 }
 
-@Rules<HttpProbe>({
-  message: ({ jsonPath = '' }) => jsonPathFault(jsonPath) ?? '',
-  holds: ({ jsonPath }) => jsonPath === undefined || jsonPathFault(jsonPath) === undefined,
-})
+@Checks<HttpProbe>(({ jsonPath }) => jsonPath && validateJsonPath(jsonPath))
 export class HttpProbe {
   @Text("The address to GET. Its host must be in the hub's --health-gate-allow.", URL_FORMAT, REQUIRED) url!: string;
   @Text('Where the answer is in the JSON reply. Default "{.status}".', JSON_PATH) jsonPath?: string;

@@ -1,11 +1,11 @@
 import type { Labels } from '../object.js';
-import { Choice, NestedList, REQUIRED, Rules, Text, TextList, TextMap } from '../schema/fields.js';
-import { LABEL_KEY, LABEL_VALUE } from '../schema/formats.js';
+import { Choice, NestedList, REQUIRED, Checks, Text, TextList, TextMap } from '../schema/fields.js';
+import { LABEL_KEY, LABEL_VALUE, NAME } from '../schema/formats.js';
 
 const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 const MAX_TERMS = 32;
 
-@Rules<Requirement>({
+@Checks<Requirement>({
   cel: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
   message: 'In and NotIn need values; Exists and DoesNotExist take none',
   holds: ({ operator, values = [] }) => (operator === 'In' || operator === 'NotIn') === values.length > 0,
@@ -16,8 +16,9 @@ export class Requirement {
   @TextList('The values for In and NotIn.', LABEL_VALUE, { maxItems: 1000 }) values?: string[];
 }
 
-@Rules<LabelSelector>({
-  cel: `!has(self.matchLabels) || self.matchLabels.all(key, !format.qualifiedName().validate(key).hasValue())`,
+@Checks<LabelSelector>({
+  // CEL's own format.qualifiedName() needs Kubernetes 1.32.
+  cel: `!has(self.matchLabels) || self.matchLabels.all(key, key.matches(r'${LABEL_KEY.pattern ?? ''}') && key.indexOf('/') <= ${NAME.maxLength})`,
   message: 'each key of matchLabels must be a label key',
   holds: () => true, // TextMap has already checked the keys.
 })

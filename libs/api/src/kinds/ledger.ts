@@ -1,7 +1,7 @@
 import type { Labels, Manifest } from '../object.js';
 import { Flag, Int, Nested, NestedList, REQUIRED, Text, TextList, TextMap, Time } from '../schema/fields.js';
 import { LABEL_VALUE, PROSE, upTo } from '../schema/formats.js';
-import { Claim, Explanation } from './eviction.js';
+import { BindingRef, Claim, Explanation } from './eviction.js';
 
 class Holder {
   @Text('Its name.', PROSE, REQUIRED) name!: string;
@@ -44,6 +44,15 @@ export class Outage {
   @Time('Its last heartbeat then. It must send another.') heartbeat?: string;
 }
 
+/** An extra binding, recorded before it is created. While it is a surplus, it counts only for its holder. */
+export class Replacement {
+  @Nested('The eviction that started it.', Holder, REQUIRED) holder!: Holder;
+  @Nested('The copy that it replaces.', BindingRef, REQUIRED) replaces!: BindingRef;
+  @Text('The member cluster that it goes to.', PROSE, REQUIRED) clusterName!: string;
+  @Text("Its binding's name.", PROSE, REQUIRED) bindingName!: string;
+  @Time('When it was recorded.', REQUIRED) at!: string;
+}
+
 export class LedgerEntries {
   @NestedList('Evictions granted and not yet seen to have happened.', Reservation) reservations?: Reservation[];
   @NestedList('Evicted copies, kept after their bindings are gone.', EvictedCopy) evicted?: EvictedCopy[];
@@ -52,9 +61,11 @@ export class LedgerEntries {
   @Flag('A copy has been reserved or leaving since quietSince.') disturbed?: boolean;
   @Time("What a health gate's settleSeconds runs from.") quietSince?: string;
   @NestedList('Member clusters that are not yet back in service. Only in their ledger.', Outage) outages?: Outage[];
+  @Nested('The replacement that is being started. A placement has one at a time.', Replacement)
+  replacement?: Replacement;
 }
 
-/** A member deletes an evicted pod by name, so whichever pod has the name is at risk for a while. */
+/** A member cluster deletes an evicted pod by name, so any pod with that name is at risk until the request expires. */
 export class Hold {
   @Text('The pod, as cluster/name.', PROSE, REQUIRED) slot!: string;
   @Text('The UID of the pod that was judged.', PROSE, REQUIRED) uid!: string;

@@ -1,10 +1,10 @@
 import type { Manifest } from '../object.js';
-import { atLeastOne, Int, Nested, NestedList, REQUIRED, Rules, Text } from '../schema/fields.js';
-import { BasicRules } from './budget-rules.js';
+import { Int, Nested, NestedList, REQUIRED, Text } from '../schema/fields.js';
+import { BasicRules, NeedsARule } from './budget-rules.js';
 import { Condition } from './condition.js';
 import { LabelSelector } from './label-selector.js';
 
-@Rules<MemberBudgetSpec>(atLeastOne('minAvailable', 'maxUnavailable', 'zones', 'windows'))
+@NeedsARule
 export class MemberBudgetSpec extends BasicRules {
   @Nested('The member clusters that are counted together. {} selects all.', LabelSelector, REQUIRED)
   clusterSelector!: LabelSelector;

@@ -1,5 +1,5 @@
 import type { Labels, OwnerReference } from '../object.js';
-import { Int, NestedList, Open, REQUIRED, Rules, Text, TextList, TextMap, Time } from '../schema/fields.js';
+import { Int, NestedList, Open, REQUIRED, Checks, Text, TextList, TextMap, Time } from '../schema/fields.js';
 import { LABEL_VALUE, NAME, NAMESPACE, upTo, type Format } from '../schema/formats.js';
 
 const NAME_PREFIX: Format = {
@@ -16,7 +16,7 @@ class Owner implements OwnerReference {
   @Text("The owner's UID.", upTo(253), REQUIRED) uid!: string;
 }
 
-@Rules<Metadata>({ message: 'set name, or generateName', holds: (meta) => Boolean(meta.name ?? meta.generateName) })
+@Checks<Metadata>(({ name, generateName }) => (name || generateName ? undefined : 'set name, or generateName'))
 export class Metadata {
   @Text('Unique among objects of the kind.', NAME) name?: string;
   @Text('A prefix from which a unique name is made.', NAME_PREFIX) generateName?: string;

@@ -1,5 +1,5 @@
 import type { Manifest } from '../object.js';
-import { patternFault } from '../pod-name-pattern.js';
+import { validatePodNamePattern } from '../pod-name-pattern.js';
 import {
   Choice,
   Count,
@@ -8,14 +8,14 @@ import {
   Nested,
   NestedList,
   REQUIRED,
-  Rules,
+  Checks,
   Text,
   TextList,
   type IntOrPercent,
 } from '../schema/fields.js';
 import { LABEL_KEY, NAMESPACE, PROSE } from '../schema/formats.js';
-import { BasicRules, SETTLE, Zones } from './budget-rules.js';
-import { NEEDS_A_RULE, SECRETS_NEED_NAMESPACES, UNHEALTHY_POLICIES } from './budget.js';
+import { BasicRules, NeedsARule, SETTLE, Zones } from './budget-rules.js';
+import { SECRETS_NEED_NAMESPACES, UNHEALTHY_POLICIES } from './budget.js';
 import { Condition } from './condition.js';
 import { HealthGate } from './health-gate.js';
 import { LabelSelector } from './label-selector.js';
@@ -27,10 +27,10 @@ class PodZones extends Zones {
   source?: 'Cluster' | 'Pod';
 }
 
-@Rules<PodPartitions>(exactlyOne('topologyKey', 'podNameRegex'), {
-  message: ({ podNameRegex = '' }) => patternFault(podNameRegex) ?? '',
-  holds: ({ podNameRegex }) => typeof podNameRegex !== 'string' || patternFault(podNameRegex) === undefined,
-})
+@Checks<PodPartitions>(
+  exactlyOne('topologyKey', 'podNameRegex'),
+  ({ podNameRegex }) => podNameRegex && validatePodNamePattern(podNameRegex),
+)
 class PodPartitions {
   @Text('The pod label that names the shard.', LABEL_KEY) topologyKey?: string;
   @Text("An RE2 expression over the pod's whole name, whose one capturing group names the shard.", PATTERN)
@@ -39,7 +39,8 @@ class PodPartitions {
   @Int('The pause after a partition regains a pod. Default 0.', SETTLE) settleSeconds?: number;
 }
 
-@Rules<PodBudgetSpec>(NEEDS_A_RULE, SECRETS_NEED_NAMESPACES)
+@Checks<PodBudgetSpec>(SECRETS_NEED_NAMESPACES)
+@NeedsARule
 export class PodBudgetSpec extends BasicRules {
   @Nested('The member clusters whose pods are counted together. {} selects all.', LabelSelector, REQUIRED)
   clusterSelector!: LabelSelector;

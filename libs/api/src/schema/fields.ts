@@ -5,7 +5,7 @@ import { isRecord } from '../object.js';
 import { didYouMean } from '../suggest.js';
 import { clip } from '../words.js';
 import { LABEL_KEY, matcherOf, MAX_INT, NAME, PROSE, type Format } from './formats.js';
-import { descriptionOf, type CrossRule, type JsonSchema, type Shape } from './shape.js';
+import { descriptionOf, type CrossFieldCheck, type JsonSchema, type Shape } from './shape.js';
 
 const PERCENT = /^(100|[1-9]?[0-9])%$/;
 
@@ -20,7 +20,7 @@ interface ListOptions extends Options {
   maxItems?: number;
 }
 
-/** Says what is wrong with a value, or nothing. */
+/** Returns what is wrong with a value, or undefined if it is valid. */
 type Check = (value: unknown) => string | undefined;
 
 function field(schema: JsonSchema, { required = false }: Options, check: Check, shape?: Shape): PropertyDecorator {
@@ -95,10 +95,10 @@ export function TextMap(description: string, format: Format, maxProperties?: num
     const entries = Object.entries(value);
     if (entries.length > (maxProperties ?? Infinity)) return `may hold at most ${maxProperties ?? 0} entries`;
     for (const [key, item] of entries) {
-      const [keyFault, valueFault] = [checkKey(key), checkValue(item)];
-      if (keyFault) return `has a key that ${keyFault}`;
+      const [keyError, valueError] = [checkKey(key), checkValue(item)];
+      if (keyError) return `has a key that ${keyError}`;
       if (key.indexOf('/') > NAME.maxLength) return `has a key with over ${NAME.maxLength} characters before its "/"`;
-      if (valueFault) return `"${key}" ${valueFault}`;
+      if (valueError) return `"${key}" ${valueError}`;
     }
     return undefined;
   });
@@ -113,9 +113,11 @@ export function Choice(description: string, choices: readonly string[], options:
 
 export function Int(description: string, options: Options & { min?: number; max?: number } = {}): PropertyDecorator {
   const { min: minimum = 0, max: maximum = MAX_INT } = options;
-  const expected = `a whole number ${maximum < MAX_INT ? `from ${minimum} to ${maximum}` : `of ${minimum} or more`}`;
+  // The limit of a 32-bit integer is named only to someone who has passed it.
+  const expected = (value: unknown): string =>
+    `a whole number ${maximum < MAX_INT || Number(value) > maximum ? `from ${minimum} to ${maximum}` : `of ${minimum} or more`}`;
   return field({ description, type: 'integer', minimum, maximum }, options, (value) =>
-    isWhole(value, minimum, maximum) ? undefined : mustBe(expected, value) + quotedNumberHint(value),
+    isWhole(value, minimum, maximum) ? undefined : mustBe(expected(value), value) + quotedNumberHint(value),
   );
 }
 
@@ -131,7 +133,10 @@ export function Count(description: string): PropertyDecorator {
   return field(schema, {}, (value) =>
     isWhole(value, 0, MAX_INT) || (typeof value === 'string' && PERCENT.test(value))
       ? undefined
-      : mustBe('a whole number of 0 or more, or a percentage from "0%" to "100%"', value) + quotedNumberHint(value),
+      : mustBe(
+          `a whole number ${Number(value) > MAX_INT ? `from 0 to ${MAX_INT}` : 'of 0 or more'}, or a percentage from "0%" to "100%"`,
+          value,
+        ) + quotedNumberHint(value),
   );
 }
 
@@ -158,18 +163,18 @@ export function NestedList(description: string, shape: Shape, options: ListOptio
   return field({ description, type: 'array', ...limits }, options, checkList(options, checkObject), shape);
 }
 
-export function Rules<T extends object>(...rules: CrossRule<T>[]): (shape: Shape<T>) => void {
-  return (shape) => void descriptionOf(shape).rules.push(...rules);
+export function Checks<T extends object>(...checks: CrossFieldCheck<T>[]): (shape: Shape<T>) => void {
+  return (shape) => void descriptionOf(shape).checks.push(...checks);
 }
 
-/** Marks a shape as a partial view of someone else's schema. */
+/** Marks a shape that lists only some fields of a schema that is not ours, so that the others are accepted. */
 export function Open(shape: Shape): void {
   descriptionOf(shape).open = true;
 }
 
 export const REQUIRED = { required: true };
 
-export function notBoth<T>(a: keyof T & string, b: keyof T & string): CrossRule<T> {
+export function notBoth<T>(a: keyof T & string, b: keyof T & string): CrossFieldCheck<T> {
   return {
     cel: `!(has(self.${a}) && has(self.${b}))`,
     message: `set ${a} or ${b}, not both`,
@@ -177,18 +182,10 @@ export function notBoth<T>(a: keyof T & string, b: keyof T & string): CrossRule<
   };
 }
 
-export function exactlyOne<T>(a: keyof T & string, b: keyof T & string): CrossRule<T> {
+export function exactlyOne<T>(a: keyof T & string, b: keyof T & string): CrossFieldCheck<T> {
   return {
     cel: `has(self.${a}) != has(self.${b})`,
     message: `set exactly one of ${a} and ${b}`,
     holds: (value) => (value[a] === undefined) !== (value[b] === undefined),
-  };
-}
-
-export function atLeastOne<T>(...names: (keyof T & string)[]): CrossRule<T> {
-  return {
-    cel: names.map((name) => `has(self.${name})`).join(' || '),
-    message: `a budget needs at least one rule: ${names.join(', ')}`,
-    holds: (value) => names.some((name) => value[name] !== undefined),
   };
 }

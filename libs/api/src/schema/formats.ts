@@ -1,5 +1,5 @@
 export interface Format {
-  /** Must mean the same to JavaScript and to the API server's RE2. */
+  /** It must mean the same to JavaScript and to the API server's RE2. */
   readonly pattern?: string;
   readonly minLength?: number;
   readonly maxLength: number;

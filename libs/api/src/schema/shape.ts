@@ -31,18 +31,20 @@ export interface Field {
   readonly shape?: Shape;
 }
 
-/** A constraint across fields, stated once for the API server and once for us. */
-export interface CrossRule<T = never> {
-  /** Absent where CEL cannot say it; the rule is then checked only on input that passes through unmoor. */
-  readonly cel?: string;
-  readonly message: string | ((value: T) => string);
+/** A constraint across fields. It is stated twice: as CEL for the API server, and as a function for unmoor. */
+export interface CelCheck<T> {
+  readonly cel: string;
+  readonly message: string;
   readonly holds: (value: T) => boolean;
 }
 
-export interface Description {
+/** What CEL cannot express is a function that returns an error. It runs only on input that passes through unmoor. */
+export type CrossFieldCheck<T = never> = CelCheck<T> | ((value: T) => string | undefined);
+
+interface Description {
   readonly fields: Map<string, Field>;
-  readonly rules: CrossRule[];
-  /** Someone else's schema: fields we do not know are kept. */
+  readonly checks: CrossFieldCheck[];
+  /** True for a schema that is not ours, where unknown fields are kept. */
   open: boolean;
 }
 
@@ -53,18 +55,16 @@ export function descriptionOf(shape: object): Description {
   let description = descriptions.get(shape);
   if (!description) {
     const parent = descriptions.get(Object.getPrototypeOf(shape) as object);
-    description = { fields: new Map(parent?.fields), rules: [...(parent?.rules ?? [])], open: parent?.open ?? false };
+    description = { fields: new Map(parent?.fields), checks: [...(parent?.checks ?? [])], open: parent?.open ?? false };
     descriptions.set(shape, description);
   }
   return description;
 }
 
 export function schemaOf(shape: Shape): JsonSchema {
-  const { fields, rules } = descriptionOf(shape);
+  const { fields, checks } = descriptionOf(shape);
   const required = [...fields].filter(([, field]) => field.required).map(([name]) => name);
-  const validations = rules.flatMap(({ cel, message }) =>
-    cel && typeof message === 'string' ? [{ rule: cel, message }] : [],
-  );
+  const validations = checks.flatMap((check) => ('cel' in check ? { rule: check.cel, message: check.message } : []));
   return {
     type: 'object',
     properties: Object.fromEntries([...fields].map(([name, field]) => [name, fieldSchema(field)])),

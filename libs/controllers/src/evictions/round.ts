@@ -1,101 +1,158 @@
-import { ApiError, failedWith, unless } from '#api/errors';
+import { ApiError, ignoreNotFound, wasRefused } from '#api/errors';
 import { LEDGER } from '#api/kind';
+import type { Replacement, Reservation } from '#api/kinds/ledger';
 import { refOf } from '#api/object';
 import { clip } from '#api/words';
+import type { Snapshot } from '#engine/model';
 import { recover } from '#engine/recovery';
-import { BINDING, kindsIn } from '#fleet/kinds';
 import { namespaceUseOf } from '#fleet/namespaces';
-import { deleteAsSeen } from '#store/port';
-import type { Context } from '../context.js';
-import type { Gates } from '../gates/gates.js';
-import { record, sameEntries, type Ledger } from '../ledgers.js';
-import { allOf } from '../runtime.js';
-import { fence, fenceExactly } from '../view/touch.js';
-import { sortOutFound } from './found.js';
-import type { Look } from './look.js';
-import { alreadySays, report } from './status.js';
-import { takeTurns, type Granted, type Turn } from './turns.js';
+import type { Leftovers } from '#fleet/replacement/leftovers';
+import { BINDING, kindsIn } from '#kubefleet/kinds';
+import type { Context } from '#runtime/context';
+import { fence, fenceExactly } from '#runtime/fence';
+import { sameEntries, writeLedger, type Ledger } from '#runtime/ledger-writes';
+import { allOf } from '#runtime/runtime';
+import { deleteIfUnchanged } from '#store/port';
+import type { ConsistentRead } from './consistent-read.js';
+import { decideInOrder, type DecidedEviction, type Granted } from './decide-in-order.js';
+import { replacementStatusOf, updateStatus, updateStatuses } from './eviction-status.js';
+import type { HealthGates } from './health-gates.js';
+import type { Replacements } from './replacements.js';
+import { holderOf, resumeEvictions } from './resume-evictions.js';
+import { reviewReplacements, uncreatedOf } from './review-replacements.js';
 
-/** Decide, record, claim, delete, report. It may stop at any await, and the next round finds what is left. */
-export async function runRound(context: Context, gates: Gates, look: Look): Promise<'done' | 'again'> {
-  const { ledger, nowMs } = look;
-  const key = look.snapshot.name;
+/**
+ * One round for one placement: recover, decide, record in the ledger, claim, delete, and update the statuses.
+ * The process may die at any await, and the next round recovers what it left. docs/safety.md says why the order matters.
+ */
+export async function runRound(
+  context: Context,
+  gates: HealthGates,
+  replacements: Replacements,
+  read: ConsistentRead,
+): Promise<{ requeue: boolean }> {
+  const { ledger, nowMs } = read;
+  const { cache, runtime } = context;
+  const key = read.snapshot.name;
   const { namespace } = refOf(key);
 
-  const found = await sortOutFound(context, look);
-  if (found.unfenced.length > 0 || look.abandoned.length > 0) {
-    await allOf(found.unfenced.map((claim) => fence(context.store, kindsIn(namespace).binding, claim, namespace)));
-    await allOf(look.abandoned.map((abandoned) => discard(context, abandoned, namespace)));
-    if (found.unfenced.length > 0) return 'again';
+  const resumed = await resumeEvictions(context, read);
+  if (resumed.toFence.length > 0 || read.orphanedLedgers.length > 0) {
+    await allOf(resumed.toFence.map((claim) => fence(context.store, kindsIn(namespace).binding, claim, namespace)));
+    await allOf(read.orphanedLedgers.map((orphan) => deleteLedger(context, orphan, namespace)));
+    if (resumed.toFence.length > 0) return { requeue: true };
   }
 
-  const readingsFor = gates.take(look.snapshot, ledger?.stored);
-  const turns = takeTurns(context.view, recover(found.snapshot, nowMs), found.undecided, nowMs, readingsFor);
+  const record = resumed.snapshot.ledger.replacement;
+  const holder = record && (await holderOf(context, record, read.evictions));
+  const readingsFor = gates.take(read.snapshot, ledger?.stored);
+  const leftovers = reviewReplacements(cache, replacements, recover(resumed.snapshot, nowMs), holder, nowMs);
+  const decisions = decideInOrder(cache, replacements, leftovers.snapshot, resumed.undecided, nowMs, readingsFor);
+  const { snapshot } = decisions;
 
-  await fenceOtherCarriers(context, look, turns.granted);
   let stored = ledger?.stored;
-  if (ledger && !sameEntries(stored?.spec, turns.snapshot.ledger))
-    stored = await record(context, ledger, turns.snapshot.ledger);
+  const storeLedger = async (): Promise<void> => {
+    const unforced = decisions.granted.filter(({ eviction }) => !eviction.spec.force);
+    await fenceOtherCarriers(context, read, [...unforced.map(({ reservation }) => reservation), ...leftovers.toRemove]);
+    if (ledger && !sameEntries(stored?.spec, snapshot.ledger))
+      stored = await writeLedger(context, ledger, snapshot.ledger);
+  };
+  const toCreate = uncreatedOf(snapshot);
+  const createdUid = toCreate && (await replacements.start(key, toCreate, storeLedger));
+  if (!toCreate) await storeLedger();
+  if (leftovers.whyDropped !== undefined)
+    runtime.log.info(
+      { placement: key },
+      `gave up the replacement on ${record?.clusterName ?? ''}: ${leftovers.whyDropped}`,
+    );
 
-  // A refusal may rest on a grant of this round, so it is reported only once every grant has held.
-  const carrying = [...found.standing, ...turns.granted].map((granted) => carryOut(context, granted, namespace));
-  await allOf(carrying);
-  gates.ask(turns.snapshot, stored, turns.asking);
-  await answer(context, turns.answered);
-  const trouble = (await Promise.all(carrying)).find(Boolean);
-  if (trouble) throw new ApiError('Forbidden', trouble);
-  return turns.deferred && turns.granted.length + found.standing.length > 0 ? 'again' : 'done';
+  // A refusal may be due to a grant of this same round, so it is reported only after every grant has been carried out.
+  const granted = [...resumed.granted, ...decisions.granted];
+  const deletes = granted.map((each) => claimAndDelete(context, replacements, snapshot, each));
+  await allOf([...deletes, ...cleanUp(replacements, snapshot, leftovers)]);
+  gates.probe(snapshot, stored, decisions.needProbe);
+  await updateStatuses(context, toCreate ? afterCreate(decisions.toReport, toCreate, createdUid) : decisions.toReport);
+  const deleteError = (await Promise.all(deletes)).find(Boolean);
+  if (deleteError) throw new ApiError('Forbidden', deleteError);
+  return { requeue: decisions.deferred && deletes.length > 0 };
+}
+
+function cleanUp(replacements: Replacements, { name, ledger }: Snapshot, leftovers: Leftovers): Promise<void>[] {
+  // An adoption changes the binding's version, which would make a delete that this round has granted fail.
+  const toAdopt = leftovers.toAdopt.filter(({ uid }) => !ledger.reservations?.some(({ copy }) => copy.uid === uid));
+  return [
+    ...toAdopt.map((binding) => replacements.adopt(name, { clusterName: binding.slot, bindingName: binding.name })),
+    ...leftovers.toRemove.map((reservation) => replacements.remove(name, reservation)),
+    ...leftovers.orphans.map((binding) => replacements.removeOrphan(binding)),
+  ];
+}
+
+/** No status speaks of a replacement that was not created. The next round finds out why it was not. */
+function afterCreate(
+  decided: readonly DecidedEviction[],
+  record: Replacement,
+  uid: string | undefined,
+): DecidedEviction[] {
+  if (!uid) return decided.filter(({ decision }) => decision.explanation.code !== 'ReplacementStarting');
+  return decided.map(({ eviction, decision }) => {
+    const replacement = eviction.metadata.uid === record.holder.uid ? decision.replacement : undefined;
+    return { eviction, decision: replacement ? { ...decision, replacement: { ...replacement, uid } } : decision };
+  });
 }
 
 /**
- * A carrier may go because another keeps its namespace on the cluster. The two have different ledgers, so each could be
- * granted on the strength of the other. Changing the other's version makes its delete fail, or fails if that came first.
+ * A carrier (a placement that delivers a Namespace) may go if another keeps that namespace on the cluster. The two have
+ * different ledgers, so each could be granted because the other stays. Fencing the other prevents that: either its
+ * delete fails, or the delete came first and this fence fails.
  */
-function fenceOtherCarriers({ store, view }: Context, { placement }: Look, granted: readonly Granted[]): Promise<void> {
-  const others = granted
-    .filter(({ eviction }) => !eviction.spec.force)
-    .flatMap(
-      ({ reservation: { copy, slot } }) => namespaceUseOf(view.fleet, placement, { uid: copy.uid, slot }).otherCarriers,
-    );
+function fenceOtherCarriers(
+  { store, cache }: Context,
+  { placement }: ConsistentRead,
+  reservations: readonly Reservation[],
+): Promise<void> {
+  const others = reservations.flatMap(
+    ({ copy, slot }) => namespaceUseOf(cache.fleet, placement, { uid: copy.uid, slot }).otherCarriers,
+  );
   return allOf(
     others.map(({ name, version }) =>
-      view.keep(BINDING, fenceExactly(store, BINDING, { name, resourceVersion: version })),
+      cache.assume(BINDING, fenceExactly(store, BINDING, { name, resourceVersion: version })),
     ),
   );
 }
 
-/** Gives why the API server refuses the delete, if it does. The grant then stands, to be tried again. */
-async function carryOut(
+/** If the API server refuses the delete, returns why. The grant then keeps its reservation, and is tried again. */
+async function claimAndDelete(
   context: Context,
+  replacements: Replacements,
+  snapshot: Snapshot,
   { eviction, reservation }: Granted,
-  namespace: string | undefined,
 ): Promise<string | undefined> {
   const { copy: claim, verdict: explanation } = reservation;
-  const claimed = await report(context, eviction, { phase: 'Evicting', explanation, claim });
+  const replacement = replacementStatusOf(eviction, snapshot);
+  const claimed = await updateStatus(context, eviction, { phase: 'Evicting', explanation, claim, replacement });
+  if (replacement) await replacements.confirm(snapshot.name, replacement, reservation);
+  const { namespace } = refOf(snapshot.name);
   const { name, uid, resourceVersion } = claim;
-  let trouble: string | undefined;
+  const kind = kindsIn(namespace).binding;
+  let deleteError: string | undefined;
   try {
-    await unless(
-      context.store.delete(kindsIn(namespace).binding, { name, namespace }, { uid, resourceVersion }),
-      'NotFound',
-    );
+    await ignoreNotFound(context.store.delete(kind, { name, namespace }, { uid, resourceVersion }));
   } catch (error) {
-    // A conflict may be our own earlier delete, so it is left to the next round's look.
-    if (!failedWith(error, 'Forbidden', 'Invalid')) throw error;
-    trouble = `binding ${name} cannot be deleted: ${clip(error.message, 1000)}`;
+    // A conflict may come from our own earlier delete. Only the next round's read can tell, so it is thrown.
+    if (!wasRefused(error)) throw error;
+    deleteError = `binding ${name} cannot be deleted: ${clip(error.message, 1000)}`;
   }
-  await report(context, claimed, { phase: trouble ? 'Evicting' : 'Evicted', explanation, trouble });
-  return trouble;
+  await updateStatus(context, claimed, {
+    phase: deleteError ? 'Evicting' : 'Evicted',
+    explanation,
+    trouble: deleteError,
+  });
+  if (replacement && !deleteError) await replacements.adopt(snapshot.name, replacement);
+  return deleteError;
 }
 
-export function answer(context: Context, turns: readonly Turn[]): Promise<void> {
-  const news = turns.filter(({ eviction, verdict }) => !alreadySays(eviction, verdict));
-  return allOf(news.map(({ eviction, verdict }) => unless(report(context, eviction, verdict), 'NotFound')));
-}
-
-async function discard({ store }: Context, ledger: Ledger, namespace: string | undefined): Promise<void> {
-  await allOf(
-    (ledger.spec.reservations ?? []).map(({ copy }) => fence(store, kindsIn(namespace).binding, copy, namespace)),
-  );
-  await deleteAsSeen(store, LEDGER, ledger);
+async function deleteLedger({ store }: Context, ledger: Ledger, namespace: string | undefined): Promise<void> {
+  const { reservations = [] } = ledger.spec;
+  await allOf(reservations.map(({ copy }) => fence(store, kindsIn(namespace).binding, copy, namespace)));
+  await deleteIfUnchanged(store, LEDGER, ledger);
 }

@@ -1,38 +1,38 @@
 // Every budget must agree, so where several have windows, only a time at which all are open is worth naming.
+import { LRUCache } from 'lru-cache';
 import type { Window } from '#api/kinds/budget-rules';
 import { listOf } from '#api/words';
-import { LRUCache } from 'lru-cache';
 import { titleOf } from '../budgets.js';
-import type { Budget } from '../snapshot.js';
-import { timeOf, type Refusal } from './rule.js';
-import { windowState } from './windows.js';
+import type { Budget } from '../model.js';
+import { formatTime, type Refusal } from './rule.js';
+import { windowsRule, windowState } from './windows.js';
 
 /** How many openings are tried. Time zone arithmetic is slow, and windows that never meet would be tried for ever. */
 const MAX_OPENINGS = 200;
 const SEARCH_LIFETIME_MS = 3_600_000;
 
-export interface CommonOpening {
+interface CommonOpening {
   /** False if the search gave up, having found none before `atMs`. */
   readonly found: boolean;
   readonly atMs: number;
 }
 
-/** By the windows as JSON, since many placements share the same budgets. */
+/** Keyed by the windows as JSON, since many placements share the same budgets. */
 const searches = new LRUCache<string, CommonOpening & { fromMs: number }>({ max: 1000 });
 
 function search(schedules: readonly (readonly Window[])[], fromMs: number): CommonOpening {
   let atMs = fromMs;
   for (let tried = 0; tried < MAX_OPENINGS; tried++) {
     const states = schedules.map((windows) => windowState(windows, atMs));
-    const opensMs = states.flatMap((state) => ('fault' in state || state.open ? [] : state.untilMs));
+    const opensMs = states.flatMap((state) => ('error' in state || state.open ? [] : state.untilMs));
     if (opensMs.length === 0) return { found: true, atMs };
     atMs = Math.max(...opensMs);
   }
   return { found: false, atMs };
 }
 
-function withWindows(budgets: readonly Budget[]): Budget[] {
-  return budgets.filter(({ rules }) => rules.windows?.length);
+export function withWindows(budgets: readonly Budget[]): Budget[] {
+  return budgets.filter((budget) => windowsRule.appliesTo(budget));
 }
 
 /** The next time at which the windows of all the budgets are open. Undefined unless several have windows. */
@@ -48,21 +48,21 @@ function commonOpeningOf(budgets: readonly Budget[], nowMs: number): CommonOpeni
   return opening;
 }
 
-/** Says so if the budgets' windows are not found to be open together. `name` is what they guard. */
+/** A message if the budgets' windows are never found open together. `name` is what the budgets guard. */
 export function whyNeverOpen(name: string, budgets: readonly Budget[], nowMs: number): string | undefined {
   const opening = commonOpeningOf(budgets, nowMs);
   if (!opening || opening.found) return undefined;
   const titles = listOf(withWindows(budgets).map(titleOf));
-  return `${titles} let ${name} be disrupted only inside their windows, which are never open together (checked up to ${timeOf(opening.atMs).slice(0, 10)}); make them overlap`;
+  return `${titles} let ${name} be disrupted only inside their windows, which are never open together (checked up to ${formatTime(opening.atMs).slice(0, 10)}); make them overlap`;
 }
 
-/** A refusal by one budget's windows, made to name the time at which those of all the `budgets` are open. */
+/** Rewrites a refusal by one budget's windows so that it names the time at which all the budgets are open. */
 export function withCommonOpening(refusal: Refusal, name: string, budgets: readonly Budget[], nowMs: number): Refusal {
   const opening = refusal.code === 'OutsideWindow' ? commonOpeningOf(budgets, nowMs) : undefined;
   if (!opening) return refusal;
   const titles = listOf(withWindows(budgets).map(titleOf));
   const message =
     whyNeverOpen(name, budgets, nowMs) ??
-    `${titles} let ${name} be disrupted only inside their windows; all are next open at ${timeOf(opening.atMs)}`;
+    `${titles} let ${name} be disrupted only inside their windows; all are next open at ${formatTime(opening.atMs)}`;
   return { code: refusal.code, message, untilMs: opening.found ? opening.atMs : undefined };
 }

@@ -1,13 +1,13 @@
-// What the zone and partition rules share.
+// The steps and phrases that the zone and partition rules share.
 import { countOf, listOf } from '#api/words';
 import { titleOf } from '../budgets.js';
-import { domainOf, spreadOf, topologyKeyOf, type Domain, type Spread } from '../spread.js';
-import type { Question, Refusal } from './rule.js';
+import { domainOf, spreadOf, topologyKeyOf, type Domain, type Spread } from '../topology-domains.js';
+import type { RuleContext, Refusal } from './rule.js';
 
 /** The spread of the copies and the target's domain in it, or a refusal if any label is missing. */
-export function locate(question: Question, track: string): Refusal | (Spread & { own: Domain }) {
-  const { snapshot, budget, census, target } = question;
-  const spread = spreadOf(census, track);
+export function locateTarget(context: RuleContext, track: string): Refusal | (Spread & { own: Domain }) {
+  const { snapshot, budget, availability, target } = context;
+  const spread = spreadOf(availability, track);
   const own = spread.domains.get(domainOf(snapshot, target, track) ?? '/');
   if (own && spread.unlabelled.length === 0) return { ...spread, own };
 
@@ -35,26 +35,27 @@ export function locate(question: Question, track: string): Refusal | (Spread & {
 }
 
 /** "2 of 3 copies down (a1 was evicted and a2 is leaving)" */
-export function downIn({ snapshot: { subject } }: Question, { up, down }: Domain): string {
+export function describeDown({ snapshot: { subject } }: RuleContext, { up, down }: Domain): string {
   const reasons = listOf([...down].map(([slot, why]) => `${slot} ${why}`));
   return `${down.size} of ${countOf(up.length + down.size, subject.one, subject.many)} down${reasons && ` (${reasons})`}`;
 }
 
-export function wayBack({ snapshot }: Question, domains: readonly Domain[], otherwise: string): string {
-  if (snapshot.subject.replaceable && snapshot.expected !== undefined) return otherwise;
+/** Copies that nothing will replace must come back themselves. For the others, the remedy is `ifReplaceable`. */
+export function remedyFor({ snapshot }: RuleContext, domains: readonly Domain[], ifReplaceable: string): string {
+  if (snapshot.subject.replaceable && snapshot.expected !== undefined) return ifReplaceable;
   return `bring back ${listOf(domains.flatMap(({ down }) => [...down.keys()]))}`;
 }
 
-/** The recovery on the track that is last to settle, among the domains that matter. */
-export function settling(
-  { snapshot, nowMs }: Question,
+/** Of the matching domains that recovered less than `settleSeconds` ago, the one whose pause ends last. */
+export function lastToSettle(
+  { snapshot, nowMs }: RuleContext,
   track: string,
   settleSeconds: number,
-  matters: (domain: string) => boolean,
+  matches: (domain: string) => boolean,
 ): { domain: string; untilMs: number } | undefined {
   if (settleSeconds === 0) return undefined;
   return (snapshot.ledger.recoveries ?? [])
-    .filter((recovery) => recovery.track === track && matters(recovery.domain))
+    .filter((recovery) => recovery.track === track && matches(recovery.domain))
     .map(({ domain, at }) => ({ domain, untilMs: Date.parse(at) + settleSeconds * 1000 }))
     .filter(({ untilMs }) => untilMs > nowMs)
     .sort((a, b) => b.untilMs - a.untilMs)[0];

@@ -1,19 +1,21 @@
-import { censusOf, describe } from '#engine/census';
-import { decide, type Request, type Verdict } from '#engine/decide';
+import { availabilityOf, describeAvailability } from '#engine/availability';
+import type { Decision } from '#engine/decide';
+import type { Copy, Snapshot } from '#engine/model';
 import { nextChangeMs } from '#engine/next-change';
-import type { Copy, Snapshot } from '#engine/snapshot';
 import type { Fleet } from '../fleet.js';
-import { noSpareFor } from '../spare.js';
+import { decideEviction } from '../replacement/decide-eviction.js';
+import type { FleetRequest } from '../replacement/request.js';
+import { noSpareFor } from '../spare-cluster.js';
 
-/** What an eviction that a drain filed now would be told. */
-export function prospectOf(fleet: Fleet, snapshot: Snapshot, request: Request, nowMs: number): Verdict {
-  const verdict = decide(snapshot, { ...request, waitUntilMs: Infinity }, nowMs);
-  return request.force ? verdict : unlessStranded(fleet, snapshot, verdict, nowMs);
+/** The decision that an eviction would get if a drain created it now. */
+export function predictDecision(fleet: Fleet, snapshot: Snapshot, request: FleetRequest, nowMs: number): Decision {
+  const decision = decideEviction(fleet, snapshot, { ...request, inDrain: true, waitUntilMs: Infinity }, nowMs);
+  return request.force ? decision : holdLastCopy(fleet, snapshot, decision, nowMs);
 }
 
-/** It is the last that is available, or the last that has been delivered to a member that can be heard. */
+/** Whether the target is the last available copy or, if none is available, the last delivered to a healthy member. */
 function isLast(snapshot: Snapshot, target: Copy, nowMs: number): boolean {
-  const { up } = censusOf(snapshot, nowMs);
+  const { up } = availabilityOf(snapshot, nowMs);
   if (up.size > (up.has(target.slot) ? 1 : 0)) return false;
   if (target.servingSinceMs !== undefined) return true;
   const going = new Set([target.uid, ...(snapshot.ledger.reservations ?? []).map(({ copy }) => copy.uid)]);
@@ -23,15 +25,17 @@ function isLast(snapshot: Snapshot, target: Copy, nowMs: number): boolean {
 }
 
 /** A drain never takes a PickN placement's last copy when no replacement would start, whatever its budgets allow. */
-export function unlessStranded(fleet: Fleet, snapshot: Snapshot, verdict: Verdict, nowMs: number): Verdict {
-  const { target, explanation, granted, ask } = verdict;
+export function holdLastCopy(fleet: Fleet, snapshot: Snapshot, decision: Decision, nowMs: number): Decision {
+  const { action, target, explanation } = decision;
   const placement = fleet.placements.get(snapshot.name);
-  const wouldGo = granted === true || ask !== undefined;
-  if (!target || !wouldGo || placement?.policy !== 'PickN' || !placement.expected) return verdict;
-  const noSpare = isLast(snapshot, target, nowMs) && noSpareFor(fleet, placement, target, snapshot.ledger, nowMs);
-  if (!noSpare) return verdict;
-  const message = `${describe(censusOf(snapshot, nowMs))}, ${target.slot} holds the last, and ${noSpare.why}; ${noSpare.fix}`;
+  if (action === 'report' || action === 'replace' || decision.surplus) return decision;
+  if (placement?.policy !== 'PickN' || !placement.expected) return decision;
+  if (!isLast(snapshot, target, nowMs)) return decision;
+  const noSpare = noSpareFor(fleet, placement, target, snapshot.ledger, nowMs);
+  if (!noSpare) return decision;
+  const message = `${describeAvailability(availabilityOf(snapshot, nowMs))}, ${target.slot} holds the last, and ${noSpare.why}; ${noSpare.fix}`;
   return {
+    action: 'report',
     phase: 'Waiting',
     target,
     explanation: { code: 'NoSpareCluster', message, budgets: explanation.budgets },

@@ -5,13 +5,15 @@ import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
 import type { Access, Credentials } from './credentials.js';
 import { requireUndiscovered } from './discovery.js';
-import { networkFailure, refusal } from './failures.js';
-import { Slots } from './slots.js';
+import { networkError, statusError } from './failures.js';
+import { Semaphore } from './semaphore.js';
 
 const MAX_SOCKETS = 32;
 const MAX_WAITING = 20_000;
 const MAX_ATTEMPTS = 5;
 const MAX_RETRY_AFTER_MS = 10_000;
+/** No write can test etcd's quota without changing something, so a refusal is believed for this long. */
+const ETCD_FULL_MS = 30_000;
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -33,7 +35,13 @@ interface Reply {
   body?: unknown;
 }
 
-/** A kept connection turned out to be closed, so a read may simply be sent again. */
+interface SharedState {
+  readonly open: Set<ClientRequest>;
+  closed: boolean;
+  etcdFullAtMs: number;
+}
+
+/** A keep-alive connection turned out to be closed, so a read may simply be sent again. */
 class StaleSocket extends Error {}
 
 /**
@@ -41,44 +49,57 @@ class StaleSocket extends Error {}
  * @kubernetes/client-node would make a TLS handshake for each request.
  */
 export class Client {
-  private readonly slots = new Slots(MAX_SOCKETS, MAX_WAITING);
-  private readonly open = new Set<ClientRequest>();
-  private closed = false;
+  private readonly semaphore = new Semaphore(MAX_SOCKETS, MAX_WAITING);
 
   constructor(
     private readonly credentials: Credentials,
     private readonly timeoutMs: number,
+    private readonly state: SharedState = { open: new Set(), closed: false, etcdFullAtMs: -Infinity },
   ) {}
+
+  /** A client whose calls never wait for this one's, nor this one's for them. Closing either closes both. */
+  withOwnConnections(): Client {
+    return new Client(this.credentials, this.timeoutMs, this.state);
+  }
 
   get server(): string {
     return this.credentials.current().server.origin;
   }
 
+  get credentialExpiresAtMs(): number | undefined {
+    return this.credentials.current().expiresAtMs;
+  }
+
+  /** Whether a write has lately been refused because etcd has reached its quota. */
+  get isEtcdFull(): boolean {
+    return performance.now() - this.state.etcdFullAtMs < ETCD_FULL_MS;
+  }
+
   async json(call: Call): Promise<unknown> {
-    const { body } = await this.persist(call, (access) => {
+    const { body } = await this.sendWithRetries(call, (access) => {
       const deadlineMs = performance.now() + this.timeoutMs;
-      return this.slots.run(() => this.send(access, call, deadlineMs - performance.now(), false));
+      return this.semaphore.run(() => this.send(access, call, deadlineMs - performance.now(), false));
     });
     if (body !== undefined) return body;
     throw new ApiError('Unavailable', `${this.server} did not answer with JSON; is it a Kubernetes API server?`);
   }
 
-  /** Takes no slot, so that watches never starve requests. */
+  /** Bypasses the semaphore, so that watches never starve requests. */
   async stream(call: Call): Promise<IncomingMessage> {
-    return (await this.persist(call, (access) => this.send(access, call, this.timeoutMs, true))).response;
+    return (await this.sendWithRetries(call, (access) => this.send(access, call, this.timeoutMs, true))).response;
   }
 
   get isClosed(): boolean {
-    return this.closed;
+    return this.state.closed;
   }
 
   close(): void {
-    this.closed = true;
-    for (const request of this.open) request.destroy(closedError());
+    this.state.closed = true;
+    for (const request of this.state.open) request.destroy(closedError());
     this.credentials.close();
   }
 
-  private async persist(call: Call, send: (access: Access) => Promise<Reply>): Promise<Reply> {
+  private async sendWithRetries(call: Call, send: (access: Access) => Promise<Reply>): Promise<Reply> {
     for (let attempt = 1, renewed = false; ; attempt++) {
       const access = this.credentials.current();
       const mayRetry = attempt < MAX_ATTEMPTS;
@@ -87,7 +108,7 @@ export class Client {
         reply = await send(access);
       } catch (error) {
         if (error instanceof StaleSocket && mayRetry) continue;
-        throw networkFailure(access.server.origin, error);
+        throw networkError(access.server.origin, error, access.proxy);
       }
       const { statusCode = 0, headers } = reply.response;
       if (statusCode < 300) return reply;
@@ -98,7 +119,9 @@ export class Client {
       } else if (statusCode === 401 && !renewed && (await this.credentials.replace(access))) {
         renewed = true;
       } else {
-        const error = refusal(access.server.origin, statusCode, reply.body, call.kind);
+        const error = statusError(access.server.origin, statusCode, reply.body, call.kind);
+        if (statusCode >= 500 && error.message.includes('mvcc: database space exceeded'))
+          this.state.etcdFullAtMs = performance.now();
         if (error.reason === 'NotInstalled' && call.kind)
           await requireUndiscovered(call.kind, access.server.origin, (path) =>
             this.json({ method: 'GET', path, signal: call.signal }),
@@ -113,7 +136,7 @@ export class Client {
     const { method, signal } = call;
     const late = (): Error => new Error(`no answer within ${this.timeoutMs / 1000} seconds`);
     return new Promise((resolve, reject) => {
-      if (this.closed) throw closedError();
+      if (this.state.closed) throw closedError();
       if (timeoutMs <= 0) throw late();
       const payload = call.body === undefined ? undefined : JSON.stringify(call.body);
       const headers = { ...access.headers, accept: call.accept ?? 'application/json', 'user-agent': 'unmoor' };
@@ -132,8 +155,8 @@ export class Client {
         request.destroy();
       };
       const timer = setTimeout(() => fail(late()), timeoutMs);
-      this.open.add(request);
-      request.on('close', () => this.open.delete(request));
+      this.state.open.add(request);
+      request.on('close', () => this.state.open.delete(request));
       request.on('error', (error: NodeJS.ErrnoException) => {
         const stale = method === 'GET' && request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
         fail(stale ? new StaleSocket(error.message) : error);

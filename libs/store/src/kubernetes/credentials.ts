@@ -1,64 +1,71 @@
 import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { ApiError, messageOf } from '#api/errors';
 import { clip } from '#api/words';
+import { expiryOf } from './credential-expiry.js';
+import { hasExpired, runPlugin, type PluginCredential } from './credential-plugin.js';
 import { loadKubeConfig, type Target } from './kubeconfig.js';
 
-const PLUGIN_TIMEOUT_MS = 60_000;
 // Under the API server's 90 seconds, so that we never write to a connection as it closes it.
 const IDLE_SOCKET_MS = 30_000;
 
-/** All that a request needs, worked out once. */
+/** The address, agent and credentials that every request needs. */
 export interface Access {
   readonly server: URL;
   readonly agent: Agent;
+  /** The proxy's host and port, without its password. */
+  readonly proxy?: string;
   readonly headers: OutgoingHttpHeaders;
   readonly auth?: string;
   readonly servername?: string;
-  /** Equal for as long as open connections can be kept. */
-  readonly route: string;
-  readonly config: KubeConfig;
+  /** Open connections can be reused for as long as this stays the same. */
+  readonly connectionKey: string;
+  /** When a token or certificate that nothing renews runs out. */
+  readonly expiresAtMs?: number;
+  /** What the credential plugin last gave, and the configuration that it gave it for. */
+  readonly cached?: { readonly key: string; readonly credential: PluginCredential };
 }
 
-async function accessTo(target: Target, old?: Access, distrustOld = false): Promise<Access> {
-  let config = await loadKubeConfig(target);
-  // An unchanged configuration keeps its plugin's cached token.
-  if (old && !distrustOld && old.config.exportConfig() === config.exportConfig()) config = old.config;
+async function accessTo(target: Target, old?: Access, dropCachedToken = false): Promise<Access> {
+  const { config, plugin, impersonation, fixedToken } = await loadKubeConfig(target);
   const options: RequestOptions = {};
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise((_, reject) => {
-    timer = setTimeout(() => reject(new Error('its credential plugin did not answer')), PLUGIN_TIMEOUT_MS).unref();
-  });
+  let cached: Access['cached'];
   try {
-    await Promise.race([config.applyToHTTPSOptions(options), late]);
+    if (plugin) {
+      const key = JSON.stringify([config.getCurrentCluster(), plugin]);
+      const isFresh = !dropCachedToken && old?.cached?.key === key && !hasExpired(old.cached.credential);
+      cached = isFresh ? old.cached : { key, credential: await runPlugin(plugin) };
+      const { token, clientCertificateData: cert, clientKeyData } = cached.credential;
+      Object.assign(options, { cert, key: clientKeyData, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+    }
+    await config.applyToHTTPSOptions(options);
   } catch (error) {
     const source = target.inCluster ? "the pod's service account" : `the kubeconfig ${target.kubeconfig ?? ''}`;
     throw new ApiError('Unauthorized', `cannot get credentials from ${source}: ${clip(messageOf(error).trim(), 500)}`);
-  } finally {
-    clearTimeout(timer);
   }
   const cluster = config.getCurrentCluster();
-  const route = JSON.stringify([cluster, options.ca, options.cert, options.key]);
+  const connectionKey = JSON.stringify([cluster, options.ca, options.cert, options.key]);
   return {
     server: new URL(cluster?.server ?? ''),
-    agent: old?.route === route ? old.agent : keptAlive(options.agent as Agent),
-    headers: options.headers as OutgoingHttpHeaders,
+    agent: old?.connectionKey === connectionKey ? old.agent : withKeepAlive(options.agent as Agent),
+    proxy: URL.canParse(cluster?.proxyUrl ?? '') ? new URL(cluster?.proxyUrl ?? '').host : undefined,
+    headers: { ...(options.headers as OutgoingHttpHeaders), ...impersonation },
     auth: options.auth ?? undefined,
     servername: options.servername,
-    route,
-    config,
+    connectionKey,
+    expiresAtMs: plugin ? undefined : expiryOf(fixedToken, options.cert as Buffer | undefined),
+    cached,
   };
 }
 
 /** The library picks the right agent for any proxy, but makes it for one request. */
-function keptAlive(agent: Agent): Agent {
+function withKeepAlive(agent: Agent): Agent {
   Object.assign((agent as Agent & { options: object }).options, { keepAlive: true, timeout: IDLE_SOCKET_MS });
-  // It has one server, and Node would name each request's pool after the whole text of the certificates.
+  // The agent serves one server. By default Node would build each request's pool name from the certificates' text.
   return Object.assign(agent, { keepAlive: true, getName: () => 'api-server' });
 }
 
-/** Lets requests in flight finish. */
+/** Closes the idle connections, and lets requests in flight finish. */
 function retire(agent: Agent): void {
   Object.assign(agent, { keepAlive: false });
   for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
@@ -79,20 +86,20 @@ export class Credentials {
     return new Credentials(target, maxAgeMs, await accessTo(target));
   }
 
-  /** Never waits. If a routine reading fails, as on a half-written file, the old credentials serve on. */
+  /** Never waits. If a periodic reload fails, as on a half-written file, the old credentials stay in use. */
   current(): Access {
     if (performance.now() - this.readAtMs > this.maxAgeMs) this.read(false).catch(() => undefined);
     return this.access;
   }
 
-  /** After a 401: says whether there is now something else to try. */
+  /** Reloads after a 401, and says whether there are now different credentials to try. */
   async replace(refused: Access): Promise<boolean> {
     const differs = (): boolean => identityOf(this.access) !== identityOf(refused);
     await this.reading?.catch(() => undefined);
     try {
       if (!differs()) await this.read(true);
     } catch (error) {
-      // A caller must not take a bad kubeconfig for a bad object.
+      // A bad kubeconfig fails with `Invalid`, which a caller would take to mean that its object is invalid.
       throw new ApiError('Unauthorized', `the API server refused our credentials, and ${messageOf(error)}`);
     }
     return differs();
@@ -102,9 +109,9 @@ export class Credentials {
     this.access.agent.destroy();
   }
 
-  private read(distrustOld: boolean): Promise<void> {
+  private read(dropCachedToken: boolean): Promise<void> {
     this.readAtMs = performance.now();
-    return (this.reading ??= accessTo(this.target, this.access, distrustOld)
+    return (this.reading ??= accessTo(this.target, this.access, dropCachedToken)
       .then((access) => {
         if (access.agent !== this.access.agent) retire(this.access.agent);
         this.access = access;
@@ -113,6 +120,6 @@ export class Credentials {
   }
 }
 
-function identityOf({ route, headers, auth }: Access): string {
-  return JSON.stringify([route, headers, auth]);
+function identityOf({ connectionKey, headers, auth }: Access): string {
+  return JSON.stringify([connectionKey, headers, auth]);
 }

@@ -1,5 +1,6 @@
-import { ApiError, unless } from '#api/errors';
-import { groupOf, type Kind } from '#api/kind';
+import { ApiError, ignoreErrors } from '#api/errors';
+import type { Kind } from '#api/kind';
+import { groupOf } from '#api/object';
 
 interface Discovery {
   resources?: { name: string }[] | null;
@@ -8,7 +9,7 @@ interface Discovery {
 
 /**
  * Fails with `Unavailable` unless the API server's discovery shows that it does not serve the kind. A bare 404 may come
- * from a proxy, or from a server that is still starting, and taking it at its word would make every object vanish.
+ * from a proxy, or from a server that is still starting, and believing it would make every object vanish.
  */
 export async function requireUndiscovered(
   kind: Kind,
@@ -16,7 +17,7 @@ export async function requireUndiscovered(
   get: (path: string) => Promise<unknown>,
 ): Promise<void> {
   const discover = async (path: string): Promise<Discovery | undefined> =>
-    (await unless(get(path), 'NotInstalled', 'NotFound')) as Discovery | undefined;
+    (await ignoreErrors(get(path), 'NotInstalled', 'NotFound')) as Discovery | undefined;
   const resources = (await discover(`${groupOf(kind) ? '/apis' : '/api'}/${kind.apiVersion}`))?.resources;
   const groups = resources || !groupOf(kind) ? undefined : (await discover('/apis'))?.groups;
   const isAbsent = resources

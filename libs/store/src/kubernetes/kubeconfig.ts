@@ -1,10 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { delimiter, dirname, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node';
+// Only kubeconfigs are read with `yaml`. Like kubectl, and unlike js-yaml, it lets a `]` or `}` line up with its key.
 import { parseDocument } from 'yaml';
 import { ApiError, messageOf } from '#api/errors';
 import { isRecord } from '#api/object';
 import { listOf } from '#api/words';
+import type { Plugin } from './credential-plugin.js';
+import { proxyFor } from './proxy-environment.js';
 
 export interface Target {
   /** A file, or several as in $KUBECONFIG. */
@@ -13,6 +16,15 @@ export interface Target {
   inCluster?: boolean;
   /** A kubeconfig that is already parsed. `kubeconfig` then only names it in messages. */
   document?: Record<string, unknown>;
+}
+
+/** One context of a kubeconfig: the library's reading of it, and the parts that the library leaves out or gets wrong. */
+export interface LoadedConfig {
+  readonly config: KubeConfig;
+  readonly plugin?: Plugin;
+  readonly impersonation?: Record<string, string | string[]>;
+  /** The token that is written in the kubeconfig itself, and so is not renewed by anything. */
+  readonly fixedToken?: string;
 }
 
 type Fields = Record<string, unknown>;
@@ -24,15 +36,15 @@ function invalid(message: string): ApiError {
 }
 
 /** Reads only what the target names: a default kubeconfig could point at production. */
-export async function loadKubeConfig({ kubeconfig, context, inCluster, document }: Target): Promise<KubeConfig> {
+export async function loadKubeConfig({ kubeconfig, context, inCluster, document }: Target): Promise<LoadedConfig> {
   const config = new KubeConfig();
   if (inCluster) {
-    if (kubeconfig ?? context) throw invalid('give --in-cluster or --kubeconfig and --context, not both');
+    if ([kubeconfig, context].some(Boolean)) throw invalid('give --in-cluster or --kubeconfig and --context, not both');
     if (!process.env.KUBERNETES_SERVICE_HOST) {
       throw invalid('--in-cluster works only in a pod (KUBERNETES_SERVICE_HOST is not set); give --kubeconfig FILE');
     }
     config.loadFromCluster();
-    return config;
+    return { config };
   }
   if (!kubeconfig) throw invalid('name the Kubernetes hub with --kubeconfig FILE or --in-cluster');
   const paths = kubeconfig.split(delimiter).filter(Boolean);
@@ -53,18 +65,33 @@ export async function loadKubeConfig({ kubeconfig, context, inCluster, document 
   if (typeof cluster.server !== 'string' || !/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw invalid(`in the kubeconfig ${kubeconfig}, the cluster's server must be a URL such as https://hub:6443`);
   }
-  const user = await completed(chosen.user ? pick('user', chosen.user) : {});
+  // As with kubectl, plain HTTP (`kubectl proxy`) is allowed, and is sent no credentials.
   const plain = cluster.server.startsWith('http:');
+  const given = chosen.user ? pick('user', chosen.user) : {};
+  const { exec, tokenFile, ...user } = plain ? ({} as Fields) : given;
+  const fixedToken = typeof user.token === 'string' && !tokenFile ? user.token : undefined;
+  if (typeof tokenFile === 'string' && tokenFile) user.token = await readToken(tokenFile);
+  const proxy = [cluster['proxy-url'], proxyFor(new URL(cluster.server), process.env)].find(Boolean);
+  // Go's clients leave the server's name to a SOCKS proxy, which the library does only for socks5h.
+  const proxyUrl = typeof proxy === 'string' ? proxy.replace(/^socks5:/i, 'socks5h:') : proxy;
   config.loadFromString(
     JSON.stringify({
       'current-context': 'hub',
       contexts: [{ name: 'hub', context: { cluster: 'hub', user: 'hub' } }],
-      // As with kubectl, plain HTTP (`kubectl proxy`) is allowed, and is sent no credentials.
-      clusters: [{ name: 'hub', cluster: plain ? { ...cluster, 'insecure-skip-tls-verify': true } : cluster }],
-      users: [{ name: 'hub', user: plain ? {} : user }],
+      clusters: [
+        {
+          name: 'hub',
+          cluster: { ...cluster, 'proxy-url': proxyUrl, ...(plain && { 'insecure-skip-tls-verify': true }) },
+        },
+      ],
+      users: [{ name: 'hub', user }],
     }),
   );
-  return config;
+  const plugin =
+    isRecord(exec) && !user.token
+      ? { exec, cluster: exec.provideClusterInfo === true ? await clusterInfoOf(cluster) : undefined }
+      : undefined;
+  return { config, plugin, impersonation: impersonationOf(given), fixedToken };
 }
 
 /** The parser's own message quotes the line, which may hold a token, so an error gives only its number. */
@@ -105,17 +132,34 @@ function entriesOf({ path, fields }: File, part: string): { name: unknown; field
   });
 }
 
-/** Adds what the library leaves out: it ignores `tokenFile`, and does not tell a plugin which version to speak. */
-async function completed(user: Fields): Promise<Fields> {
-  const { tokenFile, exec } = user;
-  if (typeof tokenFile === 'string' && tokenFile) {
-    const token = await readFile(tokenFile, 'utf8').catch((error: unknown) => {
-      throw invalid(`cannot read the kubeconfig's tokenFile: ${messageOf(error)}`);
-    });
-    return { ...user, token: token.trim() };
-  }
-  if (!isRecord(exec)) return user;
-  const value = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } });
-  const env: unknown[] = Array.isArray(exec.env) ? exec.env : [];
-  return { ...user, exec: { ...exec, env: [...env, { name: 'KUBERNETES_EXEC_INFO', value }] } };
+async function readToken(tokenFile: string): Promise<string> {
+  const token = await readFile(tokenFile, 'utf8').catch((error: unknown) => {
+    throw invalid(`cannot read the kubeconfig's tokenFile: ${messageOf(error)}`);
+  });
+  return token.trim();
+}
+
+/** The cluster as a credential plugin is told of it: with its authority as data, and the extension meant for plugins. */
+async function clusterInfoOf({ extensions, 'certificate-authority': file, ...cluster }: Fields): Promise<Fields> {
+  const forPlugins = (Array.isArray(extensions) ? extensions : [])
+    .filter(isRecord)
+    .find(({ name }) => name === 'client.authentication.k8s.io/exec');
+  const authority =
+    typeof file === 'string' && file ? await readFile(file, 'base64').catch(() => undefined) : undefined;
+  return { 'certificate-authority-data': authority, ...cluster, config: forPlugins?.extension };
+}
+
+function impersonationOf(user: Fields): Record<string, string | string[]> {
+  const extra = Object.entries(isRecord(user['as-user-extra']) ? user['as-user-extra'] : {});
+  const headers: [string, unknown][] = [
+    ['Impersonate-User', user.as],
+    ['Impersonate-Uid', user['as-uid']],
+    ['Impersonate-Group', user['as-groups']],
+    ...extra.map(([key, values]): [string, unknown] => [`Impersonate-Extra-${encodeURIComponent(key)}`, values]),
+  ];
+  return Object.fromEntries(
+    headers
+      .filter(([, value]) => value)
+      .map(([name, value]) => [name, Array.isArray(value) ? value.map(String) : String(value)]),
+  );
 }

@@ -4,7 +4,7 @@ import { typeOf, type Kind } from '#api/kind';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
 import { refIn, objectTitleOf } from '../documents.js';
 
-/** Without it, a field that the CRD does not know is dropped in silence. */
+/** Without this, the API server silently drops a field that the CRD does not know. */
 export const STRICT = '?fieldValidation=Strict';
 
 function segment(text: string): string {
@@ -26,15 +26,15 @@ export function objectPath(kind: Kind, ref: ObjectRef, part?: 'status'): string 
   return `${collectionPath(kind, namespace)}/${segment(name)}${part ? `/${part}` : ''}`;
 }
 
-/** The object without what the API server sets. */
-export function declared(kind: Kind, { status, ...object }: Manifest): Manifest {
+/** The object without its status and the metadata that the API server sets. */
+export function toRequestBody(kind: Kind, { status, ...object }: Manifest): Manifest {
   const { generateName, labels, annotations, finalizers, ownerReferences } = object.metadata;
   const metadata = { ...refIn(kind, object.metadata), generateName, labels, annotations, finalizers, ownerReferences };
   return { ...object, ...typeOf(kind), metadata };
 }
 
 /** Items of a list may lack their type, and managedFields can double an object's size. */
-export function received<T extends Manifest>(kind: Kind<T>, body: unknown): Stored<T> {
+export function fromResponseBody<T extends Manifest>(kind: Kind<T>, body: unknown): Stored<T> {
   const object = body as Stored<T>;
   const { managedFields, ...metadata } = object.metadata as Stored['metadata'] & { managedFields?: unknown };
   return { ...typeOf(kind), ...object, metadata };

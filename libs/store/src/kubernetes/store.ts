@@ -1,13 +1,14 @@
 import { ApiError, failedWith } from '#api/errors';
 import { typeOf, type Kind } from '#api/kind';
 import type { Manifest, ObjectRef, Stored } from '#api/object';
+import type { Applied, Change, Document, ListOptions, Page, Preconditions } from '#api/operations';
 import { formatSelector } from '#api/selector';
-import type { Applied, Change, Document, ListOptions, Page, Preconditions, Store } from '../port.js';
+import type { Store } from '../port.js';
 import { apply } from './apply.js';
 import { Client, type Method } from './client.js';
 import { Credentials } from './credentials.js';
 import type { Target } from './kubeconfig.js';
-import { collectionPath, declared, objectPath, received, STRICT } from './resources.js';
+import { collectionPath, toRequestBody, objectPath, fromResponseBody, STRICT } from './resources.js';
 import { changesOf, type WatchTimeouts } from './watch.js';
 
 export interface Timeouts extends WatchTimeouts {
@@ -21,7 +22,7 @@ const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 
 const TIMEOUTS: Timeouts = { requestMs: 30_000, credentialsMs: 60_000, watchSeconds: 30, watchGraceMs: 5000 };
 
-/** Reads the configuration but sends nothing, so a hub can start while its API server is down. */
+/** Reads the configuration but sends nothing, so unmoor can start while its API server is down. */
 export async function connectKubernetes(target: Target, timeouts: Partial<Timeouts> = {}): Promise<KubernetesStore> {
   const all = { ...TIMEOUTS, ...timeouts };
   return new KubernetesStore(new Client(await Credentials.of(target, all.credentialsMs), all.requestMs), all);
@@ -35,9 +36,19 @@ export class KubernetesStore implements Store {
     private readonly timeouts: WatchTimeouts,
   ) {}
 
+  /** A store whose requests never wait for this one's, nor this one's for them. Closing either closes both. */
+  withOwnConnections(): KubernetesStore {
+    return new KubernetesStore(this.client.withOwnConnections(), this.timeouts);
+  }
+
   /** The API server's address. */
   get server(): string {
     return this.client.server;
+  }
+
+  /** When its token or client certificate runs out, unless something renews it or it does not say. */
+  get credentialExpiresAtMs(): number | undefined {
+    return this.client.credentialExpiresAtMs;
   }
 
   /** Any other call, such as a TokenReview. Resolves to the reply's JSON. */
@@ -68,7 +79,7 @@ export class KubernetesStore implements Store {
       metadata: { resourceVersion: string; continue?: string };
     };
     return {
-      items: (items ?? []).map((item) => received(kind, item)),
+      items: (items ?? []).map((item) => fromResponseBody(kind, item)),
       version: metadata.resourceVersion,
       ...(metadata.continue && { next: metadata.continue }),
     };
@@ -86,7 +97,7 @@ export class KubernetesStore implements Store {
   }
 
   create<T extends Manifest>(kind: Kind<T>, object: T): Promise<Stored<T>> {
-    const body = declared(kind, object);
+    const body = toRequestBody(kind, object);
     return this.send(kind, 'POST', collectionPath(kind, body.metadata.namespace) + STRICT, body);
   }
 
@@ -111,13 +122,18 @@ export class KubernetesStore implements Store {
     return apply(this, this.client, documents);
   }
 
+  whyUnwritable(): Promise<string | undefined> {
+    const problem = `the etcd of ${this.server} has reached its quota; compact and defragment it, and disarm its alarm`;
+    return Promise.resolve(this.client.isEtcdFull ? problem : undefined);
+  }
+
   close(): Promise<void> {
     this.client.close();
     return Promise.resolve();
   }
 
   private async put<T extends Manifest>(kind: Kind<T>, object: Stored<T>, part?: 'status'): Promise<Stored<T>> {
-    // Built-in kinds would take this as leave to overwrite anything.
+    // Without a version, the API server would overwrite an object of a built-in kind unconditionally.
     if (!object.metadata.resourceVersion) throw new ApiError('Invalid', 'an update needs metadata.resourceVersion');
     return this.send(kind, 'PUT', objectPath(kind, object.metadata, part) + STRICT, { ...object, ...typeOf(kind) });
   }
@@ -128,6 +144,6 @@ export class KubernetesStore implements Store {
     path: string,
     body?: object,
   ): Promise<Stored<T>> {
-    return received(kind, await this.client.json({ method, path, body, kind }));
+    return fromResponseBody(kind, await this.client.json({ method, path, body, kind }));
   }
 }

@@ -3,11 +3,11 @@ import type { IncomingMessage } from 'node:http';
 import { ApiError, messageOf } from '#api/errors';
 import type { Kind } from '#api/kind';
 import type { Manifest } from '#api/object';
-import type { Change } from '../port.js';
+import type { Change } from '#api/operations';
 import type { Client } from './client.js';
-import { refusal } from './failures.js';
-import { LineSplitter } from './lines.js';
-import { collectionPath, received } from './resources.js';
+import { statusError } from './failures.js';
+import { LineSplitter } from './line-splitter.js';
+import { collectionPath, fromResponseBody } from './resources.js';
 
 export interface WatchTimeouts {
   /** The API server ends each watch after this long. A quiet watch has no other sign of life. */
@@ -40,9 +40,9 @@ export async function* changesOf<T extends Manifest>(
       for (const line of splitter.push(chunk as Buffer)) {
         if (signal.aborted) return;
         const { type, object } = JSON.parse(line) as WatchEvent;
-        if (type === 'ERROR') throw refusal(client.server, object.code ?? 500, object, kind);
+        if (type === 'ERROR') throw statusError(client.server, object.code ?? 500, object, kind);
         if (type === 'BOOKMARK') yield { type: 'Bookmark', version: object.metadata.resourceVersion };
-        else yield { type: type === 'DELETED' ? 'Gone' : 'Put', object: received(kind, object) };
+        else yield { type: type === 'DELETED' ? 'Gone' : 'Put', object: fromResponseBody(kind, object) };
       }
     }
   } catch (error) {

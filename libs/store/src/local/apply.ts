@@ -1,20 +1,22 @@
-// Embedded `apply` takes a snapshot at its word, so that it reads as it did on the hub it came from.
-import { GROUP, groupOf } from '#api/kind';
-import type { Stored } from '#api/object';
-import { appliedAs, blamedOn, inWritingOrder, isRequest } from '../documents.js';
-import type { Applied, Document } from '../port.js';
+// Unlike an API server, the embedded store keeps the UIDs, generations, timestamps and status of what is applied, so
+// that a snapshot reads as it did on the hub that it came from.
+import { GROUP } from '#api/kind';
+import { groupOf, type Stored } from '#api/object';
+import type { Applied, Document } from '#api/operations';
+import { appliedAs, inWritingOrder, isRequest, withSource } from '../documents.js';
 import type { Draft } from './draft.js';
+import { mapWithPauses, type Pausable } from './pauses.js';
 import { compose, nextGeneration, supersede } from './semantics.js';
 
-export function apply(draft: Draft, documents: readonly Document[]): Applied[] {
-  const plans = inWritingOrder(documents).map((document) => {
+export async function apply(draft: Draft, documents: readonly Document[], backend: Pausable): Promise<Applied[]> {
+  const plans = await mapWithPauses(backend, inWritingOrder(documents), (document) => {
     try {
       return { kind: document.kind, ...plan(draft, document) };
     } catch (error) {
-      throw blamedOn(document, error);
+      throw withSource(document, error);
     }
   });
-  return plans.map(({ kind, current, next }) => {
+  return mapWithPauses(backend, plans, ({ kind, current, next }) => {
     if (current?.metadata.uid === next.metadata.uid) {
       return appliedAs(supersede(draft, current, next) === current ? 'unchanged' : 'configured', kind, next.metadata);
     }
@@ -29,7 +31,7 @@ function plan(draft: Draft, document: Document): { current?: Stored; next: Store
   const given = object.metadata;
   const name = draft.nameFor(kind, given);
   const current = draft.get(kind, { name, namespace: given.namespace });
-  // A request never starts afresh under a new UID: it would be carried out again.
+  // An existing eviction or drain keeps its UID, because under a new one it would be carried out again.
   const ownUid = !(current && isRequest(kind)) && given.uid && draft.claimUid(given.uid) ? given.uid : undefined;
   if (current && !ownUid) return { current, next: revise(current, document) };
   const { generation = 1, creationTimestamp = draft.now(), deletionTimestamp } = given;
@@ -40,7 +42,7 @@ function plan(draft: Draft, document: Document): { current?: Stored; next: Store
 function revise(current: Stored, { kind, object }: Document): Stored {
   const [given, stored] = [object.metadata, current.metadata];
   const counted = nextGeneration(kind, current, object);
-  // A fleet object's conditions count only at its generation, so a status keeps the generation it was written for.
+  // A condition counts only at the generation that it observed, so a status keeps the generation it was written for.
   const described = given.generation ?? (object.status === undefined ? counted : stored.generation);
   const identity = {
     ...stored,

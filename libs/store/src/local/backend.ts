@@ -16,9 +16,13 @@ export interface Contents {
 export interface Backend {
   /** All or nothing. Never called while an earlier commit is running. */
   commit(writes: readonly Write[], version: number): Promise<void>;
+
+  /** Lets other work run in the middle of a large commit. It is unset where a run must be replayable. */
+  pause?(): Promise<void>;
 }
 
-export interface Sources {
+/** These are injected so that the simulator can replay a run. */
+export interface ClockAndRandom {
   /** Wall-clock milliseconds. */
   now: () => number;
   /** In [0, 1). */

@@ -1,24 +1,33 @@
 import { ApiError } from '#api/errors';
 import { keyOf, type Stored } from '#api/object';
+import type { ListOptions } from '#api/operations';
 import { selects } from '#api/selector';
-import type { ListOptions } from '../port.js';
 import type { Write } from './backend.js';
 
-const CHANGES_KEPT = 10_000;
+/** The changes kept for watches that resume, as JSON. A count would be no bound: one version of a drain can be 100 KiB. */
+const BYTES_KEPT = 2 * 2 ** 20;
+const MAX_REMOVED_KEYS = 1000;
+
+interface KeptChange {
+  write: Write;
+  size: number;
+}
 
 /** The committed objects of one kind, and their latest changes. */
 export class Collection {
   readonly objects = new Map<string, Stored>();
   private sortedKeys: string[] = [];
-  /** Keys that came or went since the last sort. */
+  /** Keys that were added or removed since the last sort. */
   private readonly unsorted = new Set<string>();
-  private readonly ring: Write[] = [];
+  /** Those before `oldest` are no longer kept. */
+  private changes: (KeptChange | undefined)[] = [];
   private oldest = 0;
-  /** Every change after this version is in the ring. */
-  private horizon: number;
+  private bytesKept = 0;
+  /** Every change after this version is still kept. */
+  private compactedVersion: number;
 
   constructor(public version: number) {
-    this.horizon = version;
+    this.compactedVersion = version;
   }
 
   load(object: Stored): void {
@@ -27,21 +36,25 @@ export class Collection {
     this.objects.set(key, object);
   }
 
-  record(write: Write): void {
+  record(write: Write, size: number): void {
     if (write.type === 'Put') this.load(write.object);
     else this.remove(keyOf(write.object.metadata));
     this.version = versionOf(write);
-    const dropped = this.ring.length < CHANGES_KEPT ? undefined : this.ring[this.oldest];
-    if (!dropped) return void this.ring.push(write);
-    this.horizon = versionOf(dropped);
-    this.ring[this.oldest] = write;
-    this.oldest = (this.oldest + 1) % CHANGES_KEPT;
+    this.changes.push({ write, size });
+    this.bytesKept += size;
+    while (this.bytesKept > BYTES_KEPT) {
+      const dropped = this.changes[this.oldest] as KeptChange;
+      this.changes[this.oldest++] = undefined;
+      this.bytesKept -= dropped.size;
+      this.compactedVersion = versionOf(dropped.write);
+    }
+    if (this.oldest * 2 > this.changes.length) [this.changes, this.oldest] = [this.changes.slice(this.oldest), 0];
   }
 
   changesSince(version: number): Write[] {
-    if (version < this.horizon) throw new ApiError('Expired', `resource version ${version} is too old; list again`);
-    const inOrder = [...this.ring.slice(this.oldest), ...this.ring.slice(0, this.oldest)];
-    return inOrder.filter((write) => versionOf(write) > version);
+    if (version < this.compactedVersion)
+      throw new ApiError('Expired', `resource version ${version} is too old; list again`);
+    return this.changes.flatMap((change) => (change && versionOf(change.write) > version ? change.write : []));
   }
 
   /** Matching objects in the order of their keys, starting after `afterKey`. */
@@ -62,7 +75,7 @@ export class Collection {
     this.objects.delete(key);
     this.unsorted.add(key);
     // A kind that is never listed must not gather keys for ever.
-    if (this.unsorted.size > 2 * this.objects.size + CHANGES_KEPT) this.keys();
+    if (this.unsorted.size > 2 * this.objects.size + MAX_REMOVED_KEYS) this.keys();
   }
 
   private keys(): string[] {

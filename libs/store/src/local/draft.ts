@@ -2,28 +2,30 @@ import { ApiError } from '#api/errors';
 import type { Kind } from '#api/kind';
 import { keyOf, timestampToSecond, type ObjectMeta, type ObjectRef, type Stored } from '#api/object';
 import { refIn, objectTitleOf } from '../documents.js';
-import type { Sources, Write } from './backend.js';
+import type { ClockAndRandom, Write } from './backend.js';
 
-// The API server's choice, which spells no words.
+// The API server's alphabet for generated names. It has no vowels, so it spells no words.
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 const NAME_ATTEMPTS = 8;
 const MAX_PREFIX_LENGTH = 58;
 
-export interface Committed {
+interface Committed {
   get(kind: string, key: string): Stored | undefined;
   readonly uids: ReadonlySet<string>;
 }
 
-/** Writes that are not durable yet, over the objects that are. Only later writes of the same commit see them. */
+/** The writes of one commit, layered over the committed objects. Only later writes of the same commit see them. */
 export class Draft {
   readonly writes: Write[] = [];
+  /** The length of each write's JSON. */
+  readonly sizes: number[] = [];
   private readonly latest = new Map<string, Write>();
   private readonly newUids = new Set<string>();
   private readonly newNames = new Set<string>();
 
   constructor(
     private readonly committed: Committed,
-    private readonly sources: Sources,
+    private readonly runtime: ClockAndRandom,
     public version: number,
   ) {}
 
@@ -44,12 +46,13 @@ export class Draft {
     const object = { ...unversioned, metadata: { ...unversioned.metadata, resourceVersion: String(++this.version) } };
     const write = { type, object };
     this.writes.push(write);
+    this.sizes.push(JSON.stringify(object).length);
     this.latest.set(`${object.kind} ${keyOf(object.metadata)}`, write);
     return object;
   }
 
   now(): string {
-    return timestampToSecond(this.sources.now());
+    return timestampToSecond(this.runtime.now());
   }
 
   /** False if another object has the UID. */
@@ -59,10 +62,10 @@ export class Draft {
     return true;
   }
 
-  /** Its last part is unique by counting, so that even a poor source of chance never repeats a UID. */
+  /** The last part is a counter, so that even a poor random source never repeats a UID. */
   newUid(): string {
     const hex = (value: number, digits: number): string => Math.floor(value).toString(16).padStart(digits, '0');
-    const some = (digits: number): string => hex(this.sources.random() * 16 ** digits, digits);
+    const some = (digits: number): string => hex(this.runtime.random() * 16 ** digits, digits);
     const start = `${some(8)}-${some(4)}-4${some(3)}-8${some(3)}-`;
     let serial = this.version + this.newUids.size;
     while (!this.claimUid(start + hex(serial, 12))) serial++;
@@ -72,7 +75,7 @@ export class Draft {
   nameFor(kind: Kind, { name, generateName, namespace }: ObjectMeta): string {
     if (name) return name;
     if (!generateName) throw new ApiError('Invalid', `a ${kind.kind} needs metadata.name or metadata.generateName`);
-    const letter = (): string => NAME_LETTERS.charAt(Math.floor(this.sources.random() * NAME_LETTERS.length));
+    const letter = (): string => NAME_LETTERS.charAt(Math.floor(this.runtime.random() * NAME_LETTERS.length));
     for (let attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
       const made = generateName.slice(0, MAX_PREFIX_LENGTH) + Array.from({ length: 5 }, letter).join('');
       if (this.newNames.has(made) || this.get(kind, { name: made, namespace })) continue;

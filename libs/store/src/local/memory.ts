@@ -1,7 +1,7 @@
-import type { Sources } from './backend.js';
+import type { ClockAndRandom } from './backend.js';
 import { LocalStore } from './store.js';
 
-/** Keeps nothing. It uses only promises and the given sources, so a run on it can be replayed. */
-export function memoryStore(sources: Sources): LocalStore {
-  return new LocalStore({ commit: () => Promise.resolve() }, sources);
+/** A store that persists nothing. It uses no timers and no I/O, so a run on it can be replayed. */
+export function memoryStore(runtime: ClockAndRandom): LocalStore {
+  return new LocalStore({ commit: () => Promise.resolve() }, runtime);
 }

@@ -1,9 +1,9 @@
-// The API server's rules for writing one object. Each function checks all it must before it writes.
+// The API server's rules for writing one object. Each function makes all of its checks before it writes.
 import { ApiError } from '#api/errors';
 import { typeOf, type Kind } from '#api/kind';
 import { isRecord, type Manifest, type ObjectRef, type Stored, type StoredMeta } from '#api/object';
-import { refIn, objectTitleOf } from '../documents.js';
-import type { Preconditions } from '../port.js';
+import type { Preconditions } from '#api/operations';
+import { objectTitleOf, refIn } from '../documents.js';
 import type { Draft } from './draft.js';
 import { differenceOf, isSame, mergePatch } from './json.js';
 
@@ -13,11 +13,11 @@ const MAX_OBJECT_BYTES = 1.5 * 2 ** 20;
 /** The metadata that the store decides. */
 export type Identity = Pick<StoredMeta, 'name' | 'uid' | 'generation' | 'creationTimestamp' | 'deletionTimestamp'>;
 
-function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+function nonEmpty<T extends object>(value: T | undefined): T | undefined {
   return value && Object.keys(value).length > 0 ? value : undefined;
 }
 
-/** A copy that shares nothing with its input. */
+/** Builds the object to store, as a deep copy that shares nothing with its input. */
 export function compose(kind: Kind, given: Manifest, identity: Identity, status: unknown, current?: Stored): Stored {
   const { generateName, labels, annotations, finalizers, ownerReferences } = given.metadata;
   const { name, uid, generation, creationTimestamp, deletionTimestamp } = identity;
@@ -29,10 +29,10 @@ export function compose(kind: Kind, given: Manifest, identity: Identity, status:
     generation,
     creationTimestamp,
     deletionTimestamp,
-    labels: unlessEmpty(labels),
-    annotations: unlessEmpty(annotations),
-    finalizers: unlessEmpty(finalizers),
-    ownerReferences: unlessEmpty(ownerReferences),
+    labels: nonEmpty(labels),
+    annotations: nonEmpty(annotations),
+    finalizers: nonEmpty(finalizers),
+    ownerReferences: nonEmpty(ownerReferences),
   };
   const text = JSON.stringify({ ...typeOf(kind), metadata, ...contentOf(given), status });
   if (Buffer.byteLength(text) > MAX_OBJECT_BYTES) {
@@ -64,7 +64,7 @@ export function supersede(draft: Draft, current: Stored, next: Stored): Stored {
   return draft.write(released ? 'Gone' : 'Put', next);
 }
 
-function check(kind: Kind, { metadata }: Stored, { uid, resourceVersion }: Preconditions): void {
+function checkPreconditions(kind: Kind, { metadata }: Stored, { uid, resourceVersion }: Preconditions): void {
   if (uid && uid !== metadata.uid) {
     throw new ApiError(
       'Conflict',
@@ -85,7 +85,7 @@ export function create(draft: Draft, kind: Kind, given: Manifest): Stored {
 }
 
 function replace(draft: Draft, kind: Kind, current: Stored, given: Manifest, part?: 'status'): Stored {
-  check(kind, current, given.metadata);
+  checkPreconditions(kind, current, given.metadata);
   if (part) return supersede(draft, current, compose(kind, current, current.metadata, given.status, current));
   const { deletionTimestamp, finalizers = [] } = current.metadata;
   if (deletionTimestamp && given.metadata.finalizers?.some((finalizer) => !finalizers.includes(finalizer))) {
@@ -115,7 +115,7 @@ export function patch(draft: Draft, kind: Kind, ref: ObjectRef, changes: object,
 
 export function remove(draft: Draft, kind: Kind, ref: ObjectRef, preconditions: Preconditions): void {
   const current = draft.require(kind, ref);
-  check(kind, current, preconditions);
+  checkPreconditions(kind, current, preconditions);
   const { metadata } = current;
   if (!metadata.finalizers) {
     draft.write('Gone', current);

@@ -1,19 +1,23 @@
-import { ApiError } from '#api/errors';
+import { ApiError, messageOf } from '#api/errors';
 import type { Kind } from '#api/kind';
 import { keyOf, type Manifest, type ObjectRef, type Stored } from '#api/object';
+import type { Applied, Change, Document, ListOptions, Page, Preconditions } from '#api/operations';
 import { refIn } from '../documents.js';
-import type { Applied, Change, Document, ListOptions, Page, Preconditions, Store } from '../port.js';
+import type { Store } from '../port.js';
 import { apply } from './apply.js';
-import type { Backend, Contents, Sources, Write } from './backend.js';
+import type { Backend, Contents, ClockAndRandom, Write } from './backend.js';
 import { Collection, versionOf } from './collection.js';
 import { Draft } from './draft.js';
+import { mapWithPauses } from './pauses.js';
 import * as semantics from './semantics.js';
 
 const MAX_QUEUED_WRITES = 100_000;
 
+type Answer = () => void;
+
 interface QueuedWrite {
-  /** Returns what to tell the caller once the draft is durable. */
-  stage: (draft: Draft) => () => void;
+  /** Applies the write to the draft, and returns a function that answers the caller once the draft is durable. */
+  stage: (draft: Draft) => Answer | Promise<Answer>;
   fail: (error: unknown) => void;
 }
 
@@ -33,10 +37,12 @@ export class LocalStore implements Store {
   private queue: QueuedWrite[] = [];
   private committing?: Promise<void>;
   private closed = false;
+  /** Why the last commit failed, if it did. */
+  private commitError?: string;
 
   constructor(
     private readonly backend: Backend,
-    private readonly sources: Sources,
+    private readonly runtime: ClockAndRandom,
     contents: Contents = { objects: [], version: 1 },
   ) {
     this.version = this.loadedVersion = contents.version;
@@ -119,11 +125,17 @@ export class LocalStore implements Store {
   }
 
   apply(documents: readonly Document[]): Promise<Applied[]> {
-    return this.write((draft) => apply(draft, documents));
+    return this.write((draft) => apply(draft, documents, this.backend));
   }
 
   latestVersion(kind: Kind): string {
     return String(this.collectionOf(kind.kind).version);
+  }
+
+  /** After a failure it tries a commit with no changes, so that an idle process finds out when the cause is gone. */
+  async whyUnwritable(): Promise<string | undefined> {
+    if (this.commitError !== undefined) await this.write(() => undefined).catch(() => undefined);
+    return this.commitError;
   }
 
   /** Finishes the writes already accepted, then ends every watch. */
@@ -143,54 +155,67 @@ export class LocalStore implements Store {
     if (this.closed) throw new ApiError('Unavailable', 'the hub is shutting down');
   }
 
-  private read<R>(look: () => R): Promise<R> {
+  private read<R>(query: () => R): Promise<R> {
     return new Promise((resolve) => {
       this.requireOpen();
-      resolve(look());
+      resolve(query());
     });
   }
 
-  private write<R>(change: (draft: Draft) => R): Promise<R> {
+  private write<R>(change: (draft: Draft) => R | Promise<R>): Promise<R> {
     return new Promise((resolve, fail) => {
       this.requireOpen();
       if (this.queue.length >= MAX_QUEUED_WRITES) throw new ApiError('Unavailable', 'too many writes are waiting');
-      const stage = (draft: Draft): (() => void) => {
+      const answerWith =
+        (result: R): Answer =>
+        () =>
+          resolve(result);
+      const stage = (draft: Draft): Answer | Promise<Answer> => {
         const result = change(draft);
-        return () => resolve(result);
+        return result instanceof Promise ? result.then(answerWith) : answerWith(result);
       };
       this.queue.push({ stage, fail });
-      this.committing ??= Promise.resolve().then(() => this.drain());
+      this.committing ??= Promise.resolve().then(() => this.flush());
     });
   }
 
-  private async drain(): Promise<void> {
+  private async flush(): Promise<void> {
     while (this.queue.length > 0) {
       const batch = this.queue;
       this.queue = [];
-      await this.commit(batch).catch((error: unknown) => batch.forEach(({ fail }) => fail(error)));
+      await this.commit(batch).catch((error: unknown) => {
+        this.commitError = messageOf(error);
+        for (const { fail } of batch) fail(error);
+      });
     }
     this.committing = undefined;
   }
 
   private async commit(batch: readonly QueuedWrite[]): Promise<void> {
     const get = (kind: string, key: string): Stored | undefined => this.collectionOf(kind).objects.get(key);
-    const draft = new Draft({ get, uids: this.uids }, this.sources, this.version);
-    // A refusal waits too, since it may rest on an earlier write of this draft.
-    const answers = batch.map(({ stage, fail }) => {
+    const draft = new Draft({ get, uids: this.uids }, this.runtime, this.version);
+    // A failed write is also answered only after the commit, since an earlier write of this draft may have caused it.
+    const answers: Answer[] = [];
+    for (const { stage, fail } of batch) {
       try {
-        return stage(draft);
+        const answer = stage(draft);
+        answers.push(answer instanceof Promise ? await answer : answer);
       } catch (error) {
-        return () => fail(error);
+        answers.push(() => fail(error));
       }
-    });
-    if (draft.writes.length > 0) await this.backend.commit(draft.writes, draft.version);
+    }
+    if (draft.writes.length > 0 || this.commitError !== undefined)
+      await this.backend.commit(draft.writes, draft.version);
+    this.commitError = undefined;
     this.version = draft.version;
-    for (const write of draft.writes) {
-      this.collectionOf(write.object.kind).record(write);
+    // There is no pause here, so that a read sees all of a commit or none of it.
+    for (const [index, write] of draft.writes.entries()) {
+      this.collectionOf(write.object.kind).record(write, draft.sizes[index] ?? 0);
       this.uids[write.type === 'Put' ? 'add' : 'delete'](write.object.metadata.uid);
     }
     const watchers = [...this.watchers];
-    for (const write of draft.writes) for (const watcher of watchers) watcher.deliver(write);
+    // The barrier waits for `latestVersion`, so no decision is made on a commit that is only partly delivered.
+    await mapWithPauses(this.backend, draft.writes, (write) => watchers.forEach((watcher) => watcher.deliver(write)));
     for (const answer of answers) answer();
   }
 }

@@ -7,14 +7,14 @@ const ROWS_PER_STATEMENT = 500;
 
 export type Value = string | number | null;
 
-/** An open database. Work takes turns, since SQLite has one connection and two transactions on it would mix. */
+/** An open database. Jobs run one at a time, since SQLite has one connection and two transactions on it would mix. */
 export class Connection {
   private last: Promise<unknown> = Promise.resolve();
   private queued = 0;
 
   constructor(
     readonly source: DataSource,
-    /** Words a driver's error for the user. */
+    /** Turns a driver's error into a message for the user. */
     private readonly explain: (error: unknown) => ApiError,
     private readonly release?: () => Promise<void>,
   ) {}
@@ -26,7 +26,7 @@ export class Connection {
   run<R>(work: (runner: QueryRunner) => Promise<R>): Promise<R> {
     if (this.queued >= MAX_QUEUED) return Promise.reject(new ApiError('Unavailable', 'the database is too far behind'));
     this.queued++;
-    const turn = this.last.then(async () => {
+    const job = this.last.then(async () => {
       if (!this.source.isInitialized) throw new ApiError('Unavailable', 'the database is closed');
       const runner = this.source.createQueryRunner();
       try {
@@ -38,8 +38,8 @@ export class Connection {
       }
     });
     const done = (): number => this.queued--;
-    this.last = turn.then(done, done);
-    return turn;
+    this.last = job.then(done, done);
+    return job;
   }
 
   // TypeORM's own transactions lose count when SQLite rolls back by itself, as it does on a full disk.

@@ -21,7 +21,7 @@ const HISTORY_ONLY =
 
 /**
  * Opens a SQLite file, ":memory:" or a postgres:// URL, and brings its schema up to date.
- * Embedded mode must be `exclusive`, since its store would not see another hub's writes.
+ * Embedded mode must be `exclusive`, since its store would not see another process's writes.
  */
 export async function openDatabase(location: string, { exclusive = false } = {}): Promise<Database> {
   const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(location)?.[1];

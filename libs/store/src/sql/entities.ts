@@ -1,4 +1,4 @@
-// The tables as the code expects them. Only migrations make them; a test keeps the two alike.
+// The tables as the code expects them. Only migrations create them, and a test checks that the two agree.
 import { EntitySchema } from 'typeorm';
 
 export interface ObjectRow {

@@ -37,7 +37,7 @@ export class SqlHistory implements History {
     );
   }
 
-  /** A limit above the largest page gets that page, and a `next`. */
+  /** A limit above the largest page size is lowered to it. */
   query(query: HistoryFilter): Promise<HistoryPage> {
     return this.connection.run(async (runner) => {
       const { since, next, limit = DEFAULT_PAGE_SIZE } = query;
@@ -62,7 +62,7 @@ export class SqlHistory implements History {
     });
   }
 
-  /** In batches, so that other writes get their turn. */
+  /** Deletes in batches, so that other writes can run in between. */
   async prune(beforeMs: number): Promise<number> {
     const before = this.connection.source.driver.createParameter('', 0);
     const old = `SELECT seq FROM ${HISTORY} WHERE at_ms < ${before} LIMIT ${PRUNE_BATCH}`;

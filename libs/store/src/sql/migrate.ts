@@ -10,7 +10,7 @@ export function schemaOptions(dialect: 'sqlite' | 'postgres'): object {
   return { entities: entitiesFor(dialect), migrations: MIGRATIONS, migrationsTableName: MIGRATIONS_TABLE };
 }
 
-/** One transaction under a write lock, so hubs that start together take turns and a crash leaves no half. */
+/** Runs in one transaction under a write lock, so that neither a crash nor a second replica leaves it half done. */
 export function migrate(connection: Connection, label: string): Promise<void> {
   return connection.transaction(async (runner) => {
     if (!connection.isSqlite) await runner.query(`SELECT pg_advisory_xact_lock(${ADVISORY_LOCK})`);

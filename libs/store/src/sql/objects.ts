@@ -1,6 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import { ApiError } from '#api/errors';
 import { isRecord, keyOf, type Stored } from '#api/object';
 import type { Backend, Contents, Write } from '../local/backend.js';
+import { mapWithPauses } from '../local/pauses.js';
 import { forRows, type Connection } from './connection.js';
 import { COUNTERS, OBJECTS, type ObjectRow } from './entities.js';
 
@@ -29,14 +31,21 @@ export class SqlBackend implements Backend {
     });
   }
 
-  commit(writes: readonly Write[], version: number): Promise<void> {
-    const latest = new Map(writes.map((write) => [`${write.object.kind} ${keyOf(write.object.metadata)}`, write]));
+  pause(): Promise<void> {
+    return setImmediate();
+  }
+
+  async commit(writes: readonly Write[], version: number): Promise<void> {
+    const latest = new Map<string, Write>();
+    await mapWithPauses(this, writes, (write) =>
+      latest.set(`${write.object.kind} ${keyOf(write.object.metadata)}`, write),
+    );
     const put: string[][] = [];
     const gone: string[][] = [];
-    for (const { type, object } of latest.values()) {
+    await mapWithPauses(this, latest.values(), ({ type, object }) => {
       if (type === 'Put') put.push([object.kind, keyOf(object.metadata), JSON.stringify(object)]);
       else gone.push([object.kind, keyOf(object.metadata)]);
-    }
+    });
     return this.connection.transaction(async (runner) => {
       const upsert = 'ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body';
       await forRows(runner, put, (values) => `INSERT INTO ${OBJECTS} (kind, key, body) VALUES ${values} ${upsert}`);

@@ -17,10 +17,18 @@ function withoutPassword(location: string): string {
   return `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}`;
 }
 
+function adviceOn(error: unknown): string {
+  const code = String((error as { code?: unknown }).code);
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return "use a host name that the server's certificate covers";
+  return /CERT|SIGNATURE/.test(code)
+    ? "unlike in psql, every sslmode checks the certificate; to trust a private authority, add sslrootcert=FILE to the URL's query"
+    : 'check the server and the URL';
+}
+
 export async function openPostgres(url: string): Promise<Connection> {
   const label = withoutPassword(url);
   const explain = (error: unknown): ApiError =>
-    new ApiError('Unavailable', `cannot use the database ${label}: ${messageOf(error)}; check the server and the URL`);
+    new ApiError('Unavailable', `cannot use the database ${label}: ${messageOf(error)}; ${adviceOn(error)}`);
   const source = new DataSource({
     type: 'postgres',
     applicationName: 'unmoor',

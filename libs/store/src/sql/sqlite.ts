@@ -13,7 +13,7 @@ const BUSY_TIMEOUT_MS = 2000;
 const LOCK_TIMEOUT_MS = 200;
 const WAL_RETRY_MS = 50;
 
-const TROUBLES: Readonly<Record<string, string>> = {
+const EXPLANATIONS: Readonly<Record<string, string>> = {
   BUSY: 'is locked by another program; end that program or its transaction',
   FULL: 'is full; free some space on its disk',
   READONLY: 'is read-only; let this user write to the file and its directory',
@@ -26,7 +26,7 @@ function explain(file: string, error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   const code = /SQLITE_([A-Z]+)/.exec(messageOf(error))?.[1] ?? '';
   if (code === 'NOTADB') return new ApiError('Invalid', `${file} is not a SQLite database; give another file`);
-  return new ApiError('Unavailable', `the database ${file} ${TROUBLES[code] ?? `failed: ${messageOf(error)}`}`);
+  return new ApiError('Unavailable', `the database ${file} ${EXPLANATIONS[code] ?? `failed: ${messageOf(error)}`}`);
 }
 
 function isBusy(error: unknown): boolean {
@@ -68,7 +68,7 @@ async function lockBeside(file: string): Promise<DataSource> {
   }
 }
 
-/** This switch fails at once, whatever the busy timeout, while another hub is opening the file. */
+/** This switch fails at once, whatever the busy timeout, while another process is opening the file. */
 async function useWal(source: DataSource): Promise<void> {
   const deadlineMs = performance.now() + BUSY_TIMEOUT_MS;
   for (;;) {

@@ -1,7 +1,0 @@
-import { failedWith } from '#api/errors';
-
-export const EXIT = { done: 0, error: 1, usage: 2, blocked: 3, invalid: 4, interrupted: 130 } as const;
-
-export function exitCodeOf(error: unknown): number {
-  return failedWith(error, 'Invalid', 'TooLarge', 'NotAllowed') ? EXIT.usage : EXIT.error;
-}

@@ -1,0 +1,37 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { ApiError } from '#api/errors';
+import type { Authenticator, User } from '#services/user';
+import type { KubernetesStore } from '#store/kubernetes/store';
+import { ConfigService } from '../config/config.service.js';
+import { authenticates } from '../config/hub-options.js';
+import { StoreService } from '../store/store.service.js';
+import { tokenFileAuthenticator } from './token-file.js';
+import { tokenReviewAuthenticator } from './token-review.js';
+
+@Injectable()
+export class AuthService implements OnModuleInit {
+  private userOf?: Authenticator;
+
+  constructor(
+    private readonly config: ConfigService,
+    private readonly storage: StoreService,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    const { store } = this.storage;
+    // Anyone who can reach the port can cause a review, so reviews must not use the reconcilers' connections.
+    if (store.mode === 'kubernetes')
+      this.userOf = tokenReviewAuthenticator((store as KubernetesStore).withOwnConnections());
+    else if (this.config.options.tokenFile !== undefined)
+      this.userOf = await tokenFileAuthenticator(this.config.options.tokenFile);
+  }
+
+  async authenticate(authorization = ''): Promise<User> {
+    if (!authenticates(this.config.options)) return { name: 'anonymous', verified: false };
+    const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+    const user = token === undefined ? undefined : await this.userOf?.(token);
+    if (user) return user;
+    const cause = token === undefined ? 'this hub needs a token' : 'this hub does not accept that token';
+    throw new ApiError('Unauthorized', `${cause}; give one by --token, UNMOOR_TOKEN or "Authorization: Bearer TOKEN"`);
+  }
+}

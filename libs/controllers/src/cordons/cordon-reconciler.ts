@@ -1,0 +1,185 @@
+import { isDrainFinished, type ClusterPhase } from '#api/codes';
+import { wasRefused } from '#api/errors';
+import { DRAIN, LEDGER, MEMBER_BUDGET } from '#api/kind';
+import type { LedgerEntries, Outage, Reservation } from '#api/kinds/ledger';
+import { byAge, editionOf, type Manifest } from '#api/object';
+import { clip } from '#api/words';
+import { reservationOf, reserve } from '#engine/ledger';
+import { hasRoom } from '#engine/ledger-capacity';
+import { recoverReservations, type ReservationEvidence } from '#engine/reservation-recovery';
+import { currentMemberSnapshot, decideCordon, memberSnapshot } from '#fleet/member-budgets';
+import { MEMBER_LEDGER, openOutage, updateOutages } from '#fleet/outages';
+import { cordonPatch } from '#kubefleet/cordon-annotations';
+import { BINDING_KINDS, MEMBER } from '#kubefleet/kinds';
+import { isCordoned } from '#kubefleet/taints';
+import type { Drain } from '#runtime/cache';
+import type { Context } from '#runtime/context';
+import { fence } from '#runtime/fence';
+import { sameEntries, writeLedger } from '#runtime/ledger-writes';
+import { Reconciler, watch, watchFleet } from '#runtime/reconciler';
+import { allOf } from '#runtime/runtime';
+import type { Result } from '#runtime/work-queue';
+
+/** A window opens, or a zone settles, with no watch event to say so. */
+const RECHECK_MS = 1000;
+/** Changes this close together share one check of the clusters that are coming back into service. */
+const COALESCE_MS = 50;
+
+interface CordonRequest {
+  readonly drain: Drain;
+  readonly cluster: string;
+}
+
+/**
+ * Cordons the clusters that drains ask for, in rounds like those of evictions: read, decide, record, and then act.
+ * Its one key is the member ledger. As that ledger's only writer, it also records when a cluster is back in service.
+ */
+export class CordonReconciler extends Reconciler {
+  /** By cluster: why the API server refused its last cordon. */
+  readonly refused = new Map<string, string>();
+  private lastInputs = '';
+
+  protected readonly watches = [
+    watchFleet(({ members }) => (members ? [MEMBER_LEDGER] : [])),
+    // The barrier writes to these kinds. Reconciling after each such write would loop, and starve the drains' own writes.
+    watch<Manifest>([DRAIN, MEMBER_BUDGET], () => (this.haveInputsChanged() ? [MEMBER_LEDGER] : [])),
+    watch([LEDGER], ({ name }) => (name === MEMBER_LEDGER ? [name] : [])),
+    watch([MEMBER, DRAIN, ...BINDING_KINDS], () =>
+      this.isAnyReturning() ? [{ key: MEMBER_LEDGER, afterMs: COALESCE_MS }] : [],
+    ),
+  ];
+
+  constructor(context: Context) {
+    super(context, { subject: 'ledger', concurrency: 1 });
+  }
+
+  protected override initialRequests(): string[] {
+    return [MEMBER_LEDGER];
+  }
+
+  protected async reconcile(): Promise<Result> {
+    const { store, cache, runtime, signal } = this.context;
+    await cache.whenSynced(signal);
+    const requested = new Set(this.requests().map(({ cluster }) => cluster));
+    for (const cluster of this.refused.keys()) if (!requested.has(cluster)) this.refused.delete(cluster);
+    if (this.isIdle()) return this.isAnyReturning() ? { requeueAfterMs: RECHECK_MS } : {};
+
+    const stored = await cache.assume(LEDGER, store.get(LEDGER, { name: MEMBER_LEDGER }));
+    // An outage can end only if its uncordon was seen before this barrier, and whether it ends depends on the bindings.
+    const mayEndOutage = stored?.spec.outages?.some(({ uncordonedAt }) => uncordonedAt !== undefined);
+    await allOf([
+      // A barrier's write to a reserved member would fence its cordon.
+      cache.passBarrier(MEMBER, { readOnly: Boolean(stored?.spec.reservations) }),
+      ...[MEMBER_BUDGET, DRAIN, ...(mayEndOutage ? BINDING_KINDS : [])].map((kind) => cache.passBarrier(kind)),
+    ]);
+    while (cache.mustReadCrds) await cache.readCrds();
+    await cache.whenSynced(signal);
+
+    const { entries, toCordon, toFence } = this.decide(stored?.spec ?? {}, runtime.now());
+    if (!sameEntries(stored?.spec, entries)) await writeLedger(this.context, { name: MEMBER_LEDGER, stored }, entries);
+    const cordons = toCordon.map((each) => this.cordon(each));
+    await allOf([...cordons, ...toFence.map(({ copy }) => fence(store, MEMBER, copy))]);
+    return { requeueAfterMs: toFence.length > 0 ? 0 : RECHECK_MS };
+  }
+
+  private decide(
+    ledger: LedgerEntries,
+    nowMs: number,
+  ): { entries: LedgerEntries; toCordon: Reservation[]; toFence: readonly Reservation[] } {
+    const { fleet } = this.context.cache;
+    const requests = this.requests();
+    const canLand = ({ slot, copy }: Reservation): boolean => fleet.members.get(slot)?.version === copy.resourceVersion;
+    const evidence: ReservationEvidence = {
+      hasLanded: (reservation) => !canLand(reservation) && isCordoned(fleet.members.get(reservation.slot)),
+      canLand,
+      isWanted: ({ slot, holder }) =>
+        requests.some(({ drain, cluster }) => cluster === slot && drain.metadata.uid === holder.uid),
+    };
+    const recovered = recoverReservations(memberSnapshot(fleet, nowMs, ledger), evidence, nowMs);
+    const outages = this.outagesOf(recovered.snapshot.ledger, nowMs);
+    const toCordon = [...recovered.toResume];
+
+    let snapshot = currentMemberSnapshot(fleet, nowMs, { ...recovered.snapshot.ledger, outages });
+    for (const { drain, cluster } of requests) {
+      // The rest are not forgotten, since each cordon that lands requeues the ledger.
+      if (!hasRoom(snapshot.ledger)) break;
+      const target = snapshot.copies.find(({ slot }) => slot === cluster);
+      if (!target || snapshot.ledger.reservations?.some(({ slot }) => slot === cluster)) continue;
+      const { name, uid, creationTimestamp } = drain.metadata;
+      const { refusal, explanation } = decideCordon(fleet, snapshot, target, nowMs, creationTimestamp);
+      if (refusal && !drain.spec.force) continue;
+
+      // The numbers of each budget are left out: nothing reads them back, and they could make the ledger too large.
+      const brief = { code: refusal ? 'Forced' : explanation.code, message: explanation.message } as const;
+      const grant = { holder: { name, uid }, target, explanation: brief };
+      snapshot = reserve(snapshot, grant, nowMs);
+      toCordon.push(reservationOf(grant, nowMs));
+      const member = fleet.members.get(cluster);
+      if (member && !outages.some((outage) => outage.cluster === cluster))
+        outages.push(openOutage(fleet, member, nowMs));
+    }
+    return { entries: { ...snapshot.ledger, outages }, toCordon, toFence: recovered.toFence };
+  }
+
+  /** The patch checks the reserved version, which is what lets a reservation be fenced. */
+  private async cordon({ slot: name, copy, holder }: Reservation): Promise<void> {
+    const { store, cache, runtime } = this.context;
+    const member = cache.fleet.members.get(name);
+    if (member?.version !== copy.resourceVersion) return;
+    const change = { cordoned: true, by: holder.name, reason: cache.drains.get(holder.name)?.spec.reason };
+    try {
+      await cache.assume(MEMBER, store.patch(MEMBER, { name }, cordonPatch(member, change, runtime.now())));
+      this.refused.delete(name);
+    } catch (error) {
+      if (wasRefused(error)) this.refused.set(name, `${name} cannot be cordoned: ${clip(error.message, 1000)}`);
+      throw error;
+    }
+  }
+
+  /** The cordons that drains are waiting for, those of the oldest drain first. */
+  private requests(): CordonRequest[] {
+    const { fleet, drains } = this.context.cache;
+    return [...drains.values()]
+      .filter(({ spec, metadata }) => !spec.paused && !metadata.deletionTimestamp)
+      .sort(byAge)
+      .flatMap((drain) => clustersIn(drain, 'Cordoning').map((cluster) => ({ drain, cluster })))
+      .filter(({ cluster }) => !isCordoned(fleet.members.get(cluster)));
+  }
+
+  /** Whether anything that a round reads of drains and member budgets has changed since the last call. */
+  private haveInputsChanged(): boolean {
+    const { fleet, drains } = this.context.cache;
+    const before = this.lastInputs;
+    this.lastInputs = JSON.stringify([
+      [...fleet.memberBudgets.values()].map(editionOf),
+      [...drains.values()].flatMap((drain) => (isDrainFinished(drain) ? [] : clustersIn(drain, 'Draining'))),
+      this.requests().map(({ drain, cluster }) => [editionOf(drain), cluster]),
+    ]);
+    return this.lastInputs !== before;
+  }
+
+  private isAnyReturning(): boolean {
+    const { fleet } = this.context.cache;
+    const outages = fleet.ledgers.get(MEMBER_LEDGER)?.spec.outages ?? [];
+    return outages.some(({ cluster }) => !isCordoned(fleet.members.get(cluster)));
+  }
+
+  private outagesOf(ledger: LedgerEntries, nowMs: number): Outage[] {
+    const { fleet, drains } = this.context.cache;
+    return updateOutages(fleet, [...drains.values()], ledger, nowMs);
+  }
+
+  /** The cached check: whether the cache alone shows that a round would have nothing to do. */
+  private isIdle(): boolean {
+    const { fleet } = this.context.cache;
+    const nowMs = this.context.runtime.now();
+    const entries = fleet.ledgers.get(MEMBER_LEDGER)?.spec;
+    if (this.requests().length > 0 || entries?.reservations) return false;
+    if (!sameEntries(entries, { ...entries, outages: this.outagesOf(entries ?? {}, nowMs) })) return false;
+    return !entries?.evicted || sameEntries(entries, currentMemberSnapshot(fleet, nowMs).ledger);
+  }
+}
+
+function clustersIn({ status }: Drain, phase: ClusterPhase): string[] {
+  return (status?.clusters ?? []).filter((cluster) => cluster.phase === phase).map(({ name }) => name);
+}

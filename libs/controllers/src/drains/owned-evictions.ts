@@ -1,0 +1,106 @@
+import { createHash } from 'node:crypto';
+import { isFinished } from '#api/codes';
+import { EVICTION, GROUP, typeOf } from '#api/kind';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { byAge, placementKeyOf, referenceTo, refOf } from '#api/object';
+import { MAX_INT } from '#api/schema/formats';
+import { compareText } from '#api/words';
+import { currentSnapshot } from '#fleet/assess';
+import type { FilteredBinding } from '#fleet/drain/drain-filter';
+import { predictDecision } from '#fleet/drain/last-copy';
+import type { Fleet } from '#fleet/fleet';
+import type { BindingFacts } from '#kubefleet/binding';
+import type { Drain, Eviction } from '#runtime/cache';
+
+const DEFAULT_MAX_EVICTIONS = 100;
+/** A drain's evictions never time out. The drain has its own timeout, which a user can change or pause. */
+const WAIT_SECONDS = MAX_INT;
+/** A waiting eviction must be this old before it is cancelled to make room for one that would be granted. */
+const MIN_AGE_MS = 2000;
+/** The same, for one that needs a health gate. That gate may be closed too, and the two would keep swapping. */
+const MIN_AGE_FOR_GATED_MS = 60_000;
+
+/** The name depends only on the drain and the binding, so a retry or a second replica cannot create a duplicate. */
+function evictionFor(drain: Drain, { placement = '', slot, uid }: BindingFacts): ClusterEviction {
+  const { name: placementName, namespace: placementNamespace } = refOf(placement);
+  const { reason, requestedBy, force, replaceFirst } = drain.spec;
+  const digest = createHash('sha256').update(`${drain.metadata.uid} ${uid}`).digest('hex').slice(0, 10);
+  const prefix = `${drain.metadata.name}-${placementName}`.slice(0, 200).replace(/[.-]+$/, '');
+  const metadata = {
+    name: `${prefix}-${digest}`,
+    labels: { [`${GROUP}/drain-uid`]: drain.metadata.uid.slice(0, 63) },
+    ownerReferences: [referenceTo(drain)],
+  };
+  const target = { placementName, placementNamespace, clusterName: slot };
+  return {
+    ...typeOf(EVICTION),
+    metadata,
+    spec: { ...target, reason, requestedBy, force, replaceFirst, waitSeconds: WAIT_SECONDS },
+  };
+}
+
+/** Works out which evictions a drain should create and cancel, within its `maxConcurrentEvictions`. */
+export function planEvictions(
+  fleet: Fleet,
+  drain: Drain,
+  evictable: readonly FilteredBinding[],
+  own: readonly Eviction[],
+  nowMs: number,
+): { create: ClusterEviction[]; cancel: Eviction[] } {
+  const { force = false, replaceFirst = false, maxConcurrentEvictions = DEFAULT_MAX_EVICTIONS } = drain.spec;
+  const withoutEviction = new Map(
+    evictable.flatMap(({ binding }) => (binding.placement ? [[`${binding.slot} ${binding.placement}`, binding]] : [])),
+  );
+
+  const [cancel, open] = [[] as Eviction[], [] as Eviction[]];
+  const finished = new Map<string, Eviction>();
+  for (const eviction of own) {
+    if (isFinished(eviction)) {
+      finished.set(eviction.metadata.name, eviction);
+      continue;
+    }
+    const target = `${eviction.spec.clusterName} ${placementKeyOf(eviction.spec)}`;
+    const isCurrent =
+      (eviction.spec.force ?? false) === force && (eviction.spec.replaceFirst ?? false) === replaceFirst;
+    const wanted = withoutEviction.has(target) && isCurrent;
+    if (wanted || eviction.status?.phase === 'Evicting') open.push(eviction);
+    else cancel.push(eviction);
+    withoutEviction.delete(target);
+  }
+
+  // Waiting evictions must not use up the whole limit while others could be granted, so old ones are displaced.
+  // One that has started a replacement is not, since its replacement would be removed again.
+  const hasReplacement = ({ metadata }: Eviction): boolean => fleet.ledgers.has('replacementHolder', metadata.name);
+  const refused = open.filter((each) => each.status?.phase === 'Waiting' && !hasReplacement(each)).sort(byAge);
+  // A carrier that has been replaced waits for the evictions inside its namespace, so it must leave them room.
+  const carriers = open.filter((each) => each.status?.code === 'NamespaceInUse' && hasReplacement(each)).length;
+  const countOlderThan = (ms: number): number =>
+    refused.filter(({ metadata }) => nowMs - Date.parse(metadata.creationTimestamp) >= ms).length;
+  const room = Math.max(0, maxConcurrentEvictions - open.length + carriers - cancel.length);
+  const maxGrantable = room + countOlderThan(MIN_AGE_MS);
+  const [grantable, gated, waiting] = [[] as ClusterEviction[], [] as ClusterEviction[], [] as ClusterEviction[]];
+  let replacing = 0;
+  for (const [, binding] of [...withoutEviction].sort(([a], [b]) => compareText(a, b))) {
+    if (grantable.length + replacing >= maxGrantable) break;
+    const eviction = evictionFor(drain, binding);
+    const earlier = finished.get(eviction.metadata.name);
+    if (earlier?.status?.phase === 'Evicted') continue;
+    const snapshot = currentSnapshot(fleet, binding.placement ?? '', nowMs);
+    const { phase, action } = predictDecision(fleet, snapshot, { slot: binding.slot, force, replaceFirst }, nowMs);
+    if (earlier) {
+      // An eviction that ended Blocked or Invalid is deleted, and so created again, once it would end differently.
+      if (phase !== 'Blocked' && phase !== 'Invalid') cancel.push(earlier);
+    } else if (action === 'replace') {
+      // The API server may refuse the replacement, which is as hard to predict as a health gate's answer.
+      gated.push(eviction);
+      replacing++;
+    } else if (phase === 'Waiting') waiting.push(eviction);
+    else if (action === 'probe') gated.push(eviction);
+    else grantable.push(eviction);
+  }
+  // Evictions held by a health gate are retried in rotation, so that one closed gate cannot keep every slot.
+  gated.push(...gated.splice(0, Math.floor(nowMs / MIN_AGE_FOR_GATED_MS) % Math.max(1, gated.length)));
+  const forGated = Math.min(grantable.length + gated.length - room, countOlderThan(MIN_AGE_FOR_GATED_MS));
+  const displaced = refused.slice(0, Math.max(grantable.length - room, forGated, 0));
+  return { create: [...grantable, ...gated, ...waiting].slice(0, room), cancel: [...cancel, ...displaced] };
+}

@@ -1,0 +1,104 @@
+import { LRUCache } from 'lru-cache';
+import { failedWith, messageOf, ignoreErrors } from '#api/errors';
+import { EVICTION } from '#api/kind';
+import type { Manifest } from '#api/object';
+import type { Context } from '#runtime/context';
+import type { EventOutcome } from '#runtime/domain-events';
+import { backoffMs, sleep } from '#runtime/runtime';
+import { EVENT, eventNameOf, eventOf } from './event-manifest.js';
+import { eventsOfDrain, eventsOfEviction, eventsOfPod, eventsOfSilence, type EventSpec } from './event-specs.js';
+
+export const MAX_BACKLOG = 5000;
+/** While evictions are being decided, an Event is written only this often. */
+const BUSY_PACE_MS = 500;
+const MAX_ATTEMPTS = 5;
+/** How long a shutdown waits for the backlog to be written. */
+const SHUTDOWN_GRACE_MS = 1000;
+
+interface PendingEvent {
+  readonly event: Manifest;
+  readonly about: EventSpec['regarding'];
+}
+
+/**
+ * Writes Kubernetes Events from this replica's own domain events, and not from watches, so that a restart repeats
+ * none. They are written one at a time in the background, and no decision ever waits for one.
+ */
+export class EventRecorder {
+  /** Evictions come by the thousand, and must not crowd out the few Events of their drain. */
+  private readonly backlogs = { evictions: [] as PendingEvent[], others: [] as PendingEvent[] };
+  private readonly seen = new LRUCache<string, true>({ max: 4 * MAX_BACKLOG });
+  private writing?: Promise<void>;
+  private failures = 0;
+  private lastError?: string;
+
+  constructor(
+    private readonly context: Context,
+    private readonly instance: string,
+    private readonly evictionsAreBusy: () => boolean,
+  ) {
+    const { cache, signal } = context;
+    cache.on('evictionDecided', signal, (eviction) => this.enqueue(eventsOfEviction(eviction)));
+    cache.on('deleteRefused', signal, (eviction) => this.enqueue(eventsOfEviction(eviction)));
+    cache.on('drainAdvanced', signal, (drain, before) => this.enqueue(eventsOfDrain(drain, before, cache.fleet)));
+    cache.on('podReviewed', signal, (review) => this.enqueue(eventsOfPod(review)));
+    cache.on('memberWentSilent', signal, (member) => this.enqueue(eventsOfSilence(member, cache.fleet)));
+  }
+
+  async stopped(): Promise<void> {
+    const done = new AbortController();
+    await Promise.race([this.writing, sleep(this.context.runtime, SHUTDOWN_GRACE_MS, done.signal)]);
+    done.abort();
+    for (const backlog of Object.values(this.backlogs)) backlog.length = 0;
+  }
+
+  private enqueue(specs: readonly EventSpec[]): void {
+    const { runtime, cache } = this.context;
+    for (const spec of specs) {
+      const name = eventNameOf(spec);
+      if (this.seen.get(name)) continue;
+      this.seen.set(name, true);
+      const backlog = spec.regarding.kind === EVICTION.kind ? this.backlogs.evictions : this.backlogs.others;
+      backlog.push({ event: eventOf(spec, this.instance, runtime.now()), about: spec.regarding });
+      if (backlog.length > MAX_BACKLOG) {
+        backlog.shift();
+        cache.emit('event', 'dropped');
+      }
+      this.writing ??= this.writeAll();
+    }
+  }
+
+  private async writeAll(): Promise<void> {
+    const { runtime, signal, cache } = this.context;
+    for (;;) {
+      const pauseMs = this.failures > 0 ? backoffMs(runtime, this.failures, 50, 10_000) : 0;
+      await sleep(runtime, Math.max(pauseMs, this.evictionsAreBusy() ? BUSY_PACE_MS : 0), signal);
+      const next = this.backlogs.others.shift() ?? this.backlogs.evictions.shift();
+      if (!next) break;
+      cache.emit('event', await this.write(next));
+    }
+    this.writing = undefined;
+  }
+
+  private async write({ event, about }: PendingEvent): Promise<EventOutcome> {
+    const { store, runtime, signal } = this.context;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const created = await ignoreErrors(store.create(EVENT, event), 'AlreadyExists');
+        [this.failures, this.lastError] = [0, undefined];
+        return created ? 'written' : 'duplicate';
+      } catch (error) {
+        this.failures++;
+        if (failedWith(error, 'Unavailable') && attempt < MAX_ATTEMPTS && !signal.aborted) {
+          await sleep(runtime, backoffMs(runtime, this.failures, 50, 10_000), signal);
+          continue;
+        }
+        const message = messageOf(error);
+        const fields = about.kind === EVICTION.kind ? { eviction: about.name } : { kind: about.kind, name: about.name };
+        runtime.log[message === this.lastError ? 'debug' : 'warn'](fields, `cannot write an Event: ${message}`);
+        this.lastError = message;
+        return 'failed';
+      }
+    }
+  }
+}

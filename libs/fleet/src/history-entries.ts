@@ -1,0 +1,138 @@
+// Builds the history entries for each kind of object. An id depends on the object alone, so all replicas agree on it.
+import type { HistoryEntry } from '#api/history';
+import type { ClusterDrain } from '#api/kinds/drain';
+import type { ClusterEviction } from '#api/kinds/eviction';
+import { keyOf, placementKeyOf, refOf, asJson, timestamp, type Stored } from '#api/object';
+import { signerOf } from '#kubefleet/cordon-annotations';
+import { kindsIn, KUBEFLEET_BUDGET, MEMBER } from '#kubefleet/kinds';
+import { keepsCordon } from './drain/return-to-service.js';
+
+/** A drain that ended longer ago than this is being listed again, as at startup, so its entries keep its end time. */
+const JUST_ENDED_MS = 5000;
+
+function about({ kind, metadata: { name, namespace } }: Stored): Pick<HistoryEntry, 'kind' | 'name' | 'namespace'> {
+  return { kind, name, namespace };
+}
+
+function requestOf(eviction: Stored<ClusterEviction>): Omit<HistoryEntry, 'id' | 'at' | 'event' | 'message'> {
+  const { clusterName: cluster, requestedBy, reason } = eviction.spec;
+  const [placement, replacementCluster] = [placementKeyOf(eviction.spec), eviction.status?.replacement?.clusterName];
+  return { ...about(eviction), placement, cluster, replacementCluster, requestedBy, reason };
+}
+
+/** Undefined before the first decision, and while a grant is being carried out. */
+export function entryOfEviction(eviction: Stored<ClusterEviction>): HistoryEntry | undefined {
+  const { metadata, status } = eviction;
+  if (!status || status.phase === 'Evicting') return undefined;
+  const { phase, code, message, budgets, replacement, decidedAt: at = metadata.creationTimestamp } = status;
+  return asJson({
+    id: `${metadata.uid} ${at} ${phase} ${code}${replacement ? ` ${replacement.bindingName}` : ''}`,
+    at,
+    ...requestOf(eviction),
+    event: phase,
+    code,
+    message,
+    budgets,
+  });
+}
+
+/** For an eviction that was deleted before it finished. */
+export function entryOfCancel(eviction: Stored<ClusterEviction>, nowMs: number): HistoryEntry {
+  const { metadata, status } = eviction;
+  const message =
+    status?.phase === 'Evicting'
+      ? `deleted after it was granted, so binding ${status.claim?.name ?? ''} may have been deleted too: ${status.message}`
+      : `cancelled ${status ? `while waiting: ${status.message}` : 'before it was decided'}`;
+  return asJson({
+    id: `${metadata.uid} cancelled`,
+    at: timestamp(nowMs),
+    ...requestOf(eviction),
+    event: 'Cancelled',
+    message,
+  });
+}
+
+/** For a replacement that unmoor deleted again, which happens after its eviction has ended or moved on. */
+export function entryOfRemoval(placement: string, cluster: string, bindingName: string, nowMs: number): HistoryEntry {
+  const { namespace } = refOf(placement);
+  return asJson({
+    id: `${keyOf({ name: bindingName, namespace })} removed`,
+    at: timestamp(nowMs),
+    kind: kindsIn(namespace).binding.kind,
+    name: bindingName,
+    namespace,
+    event: 'ReplacementRemoved',
+    message: `the replacement of ${placement} on ${cluster} was no longer needed, and was removed`,
+    placement,
+    cluster,
+  });
+}
+
+/** `watched` is false if the edit was found by a list. Its time is then unknown, so it is recorded as Seen. */
+export function entryOfBudget(budget: Stored, gone: boolean, watched: boolean, nowMs: number): HistoryEntry {
+  const { uid, generation, creationTimestamp } = budget.metadata;
+  const spec = budget.spec as { placementName?: string; placementNamespace?: string };
+  const event = gone ? 'Deleted' : generation === 1 ? 'Created' : watched ? 'Changed' : 'Seen';
+  const name = budget.kind === KUBEFLEET_BUDGET.kind ? budget.metadata.name : spec.placementName;
+  const namespace = budget.metadata.namespace ?? spec.placementNamespace;
+  return asJson({
+    id: `${uid} ${gone ? 'deleted' : generation}`,
+    at: event === 'Created' ? creationTimestamp : timestamp(nowMs),
+    ...about(budget),
+    event,
+    message: `budget ${keyOf(budget.metadata)} was ${event.toLowerCase()} at generation ${generation}`,
+    placement: name && keyOf({ name, namespace }),
+    spec,
+  });
+}
+
+export function entryOfCordon(
+  member: Stored,
+  cordoned: boolean,
+  drainNamed: (name: string) => ClusterDrain | undefined,
+  nowMs: number,
+): HistoryEntry {
+  const { name, uid, generation } = member.metadata;
+  const event = cordoned ? 'Cordoned' : 'Uncordoned';
+  const { by, at = timestamp(nowMs) } = signerOf(member.metadata, cordoned) ?? {};
+  const drain = cordoned && by ? drainNamed(by) : undefined;
+  return asJson({
+    id: `${uid} ${generation} ${event}`,
+    at,
+    kind: MEMBER.kind,
+    name,
+    event,
+    message: `${name} was ${event.toLowerCase()}${cordoned && by ? ` by ${drain?.spec.force ? 'forced ' : ''}drain ${by}` : ''}`,
+    cluster: name,
+    requestedBy: cordoned ? drain?.spec.requestedBy : by,
+    reason: drain?.spec.reason,
+  });
+}
+
+/** One entry for each cluster that has ended, and one for the drain's current phase. */
+export function entriesOfDrain(drain: Stored<ClusterDrain>, gone: boolean, nowMs: number): HistoryEntry[] {
+  const { metadata, spec, status } = drain;
+  if (!status) return [];
+  const finished = status.conditions?.find((each) => each.type === 'Finished' && each.status === 'True');
+  const endedMs = finished?.lastTransitionTime ? Date.parse(finished.lastTransitionTime) : nowMs;
+  const shared = {
+    at: timestamp(nowMs - endedMs > JUST_ENDED_MS ? endedMs : nowMs),
+    ...about(drain),
+    requestedBy: spec.requestedBy,
+    reason: spec.reason,
+  };
+  const ended = (status.clusters ?? []).filter(({ phase }) => ['Drained', 'Failed', 'Skipped'].includes(phase));
+  const clusters = ended.map((progress): HistoryEntry => {
+    const { name, phase, evicted, total } = progress;
+    const blocker = status.blockers?.find(({ cluster }) => cluster === name);
+    const afterUpgrade = keepsCordon(spec, progress) ? ', and keeps its earlier cordon' : ', and is back in service';
+    const suffix = phase === 'Drained' && spec.holdUntilUncordoned ? afterUpgrade : '';
+    const message = blocker?.message ?? `${name} lost ${evicted} of ${total} bindings${suffix}`;
+    const id = `${metadata.uid} ${name} ${phase}`;
+    return { id, ...shared, event: phase, cluster: name, code: blocker?.code, message };
+  });
+  const event = gone && !finished ? 'Cancelled' : status.phase;
+  const id = `${metadata.uid} ${status.observedGeneration ?? 0} ${event}`;
+  const drainEntry = { id, ...shared, event, message: status.message ?? '' };
+  return [...clusters, drainEntry].map(asJson);
+}

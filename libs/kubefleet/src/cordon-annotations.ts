@@ -1,0 +1,52 @@
+// unmoor annotates a member with who cordoned or uncordoned it, in the same write. History is derived from that.
+import { GROUP } from '#api/kind';
+import { labelOf, timestamp, type StoredMeta } from '#api/object';
+import type { Taint } from './schemas.js';
+import { withCordon } from './taints.js';
+
+const CORDONED_BY = `${GROUP}/cordoned-by`;
+const CORDON_REASON = `${GROUP}/cordon-reason`;
+const UNCORDONED_BY = `${GROUP}/uncordoned-by`;
+/** Holds "GENERATION TIME", which ties the other annotations to one change so that a later one is not misattributed. */
+const SIGNED = `${GROUP}/signed`;
+
+/** The drain that cordoned a member. Its reason is kept on the member, since the drain may be deleted. */
+export interface CordonOrigin {
+  readonly drain: string;
+  readonly at: string;
+  readonly reason?: string;
+}
+
+/**
+ * The merge patch that cordons or uncordons a member. `by` is the drain that cordons, or the user who uncordons.
+ * It replaces the whole list of taints, so it carries the member's version and fails if anyone has added one since.
+ */
+export function cordonPatch(
+  member: { readonly version: string; readonly generation: number; readonly taints: readonly Taint[] },
+  { cordoned, by, reason }: { cordoned: boolean; by: string; reason?: string },
+  nowMs: number,
+): object {
+  const taints = withCordon(member.taints, cordoned);
+  const annotations = {
+    [CORDONED_BY]: cordoned ? by : null,
+    [CORDON_REASON]: reason ?? null,
+    [UNCORDONED_BY]: cordoned ? null : by,
+    [SIGNED]: `${member.generation + 1} ${timestamp(nowMs)}`,
+  };
+  return {
+    metadata: { resourceVersion: member.version, annotations },
+    spec: { taints: taints.length > 0 ? taints : null },
+  };
+}
+
+/** Who made this generation of the member, and when. Undefined unless it was made through unmoor. */
+export function signerOf(metadata: StoredMeta, cordoned: boolean): { by: string; at: string } | undefined {
+  const [generation, at = ''] = labelOf(metadata.annotations, SIGNED)?.split(' ') ?? [];
+  const by = labelOf(metadata.annotations, cordoned ? CORDONED_BY : UNCORDONED_BY);
+  return by && generation === String(metadata.generation) && Date.parse(at) ? { by, at } : undefined;
+}
+
+export function readCordonOrigin(metadata: StoredMeta): CordonOrigin | undefined {
+  const signer = signerOf(metadata, true);
+  return signer && { drain: signer.by, at: signer.at, reason: labelOf(metadata.annotations, CORDON_REASON) };
+}

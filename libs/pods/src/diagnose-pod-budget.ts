@@ -1,0 +1,19 @@
+import type { Diagnosis } from '#api/assessment';
+import { checkFor } from '#fleet/doctor/budget-checks';
+import type { PodBudget } from './decision/pod-rules.js';
+
+/** Works from the budget's status, since only the controller can read the members' pods. */
+export function diagnosePodBudget({ kind, metadata: { name }, spec, status }: PodBudget): Diagnosis[] {
+  if (!status?.conditions) {
+    const message = `no hub has counted the pods of budget ${name}; serve with --member-kubeconfig or --member-secrets`;
+    return [{ kind, name, severity: 'warning', check: 'BudgetNotServed', message }];
+  }
+  const severity = spec.enforcement === 'Warn' ? 'warning' : 'error';
+  return status.conditions.flatMap(({ type, status: holds, reason = '', message = '' }): Diagnosis[] => {
+    if (holds === 'True') return [];
+    const about = { kind, name, message };
+    if (type === 'Satisfiable') return [{ ...about, severity, check: checkFor(reason) }];
+    if (type === 'SeesMembers') return [{ ...about, severity, check: 'MemberUnreachable' }];
+    return type === 'SelectsPods' ? [{ ...about, severity: 'warning', check: 'BudgetSelectsNothing' }] : [];
+  });
+}

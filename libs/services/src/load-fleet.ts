@@ -1,0 +1,23 @@
+import { failedWith } from '#api/errors';
+import { Fleet, FLEET_KINDS } from '#fleet/fleet';
+import { NAMESPACED_UPDATE_RUN, UPDATE_RUN } from '#kubefleet/kinds';
+import { pagesOf, type Store } from '#store/port';
+
+/** Lists the whole fleet once, for a command that runs without informers. */
+export async function loadFleet(store: Pick<Store, 'list' | 'mode'>): Promise<Fleet> {
+  const fleet = new Fleet(store.mode);
+  await Promise.all(
+    FLEET_KINDS.map(async (kind) => {
+      try {
+        for await (const { items } of pagesOf(store, kind))
+          for (const item of items) fleet.set(kind, item.metadata, item);
+      } catch (error) {
+        // A role from an earlier version may not list update runs. Only External placements need them.
+        if ((kind === UPDATE_RUN || kind === NAMESPACED_UPDATE_RUN) && failedWith(error, 'Forbidden'))
+          fleet.updateRunsProblem = error.message;
+        else if (!kind.optional || !failedWith(error, 'NotInstalled')) throw error;
+      }
+    }),
+  );
+  return fleet;
+}
