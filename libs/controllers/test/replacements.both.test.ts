@@ -224,6 +224,35 @@ describe('a replacement', () => {
     await eventually(async () => expect(await hub.bindings('gone')).toEqual([]));
   });
 
+  test("counts once in its cluster's load, even if the watch shows it before its create is answered", async () => {
+    await hub.put(
+      single({}, ['c2', 'c3']),
+      Object.entries({ web: 'c1', shop: 'c2', mail: 'c2' }).flatMap(([key, cluster]) => [
+        placement(key, pickN(1)),
+        binding(key, cluster),
+      ]),
+    );
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    const store = hub.intercepted(['create'], async (send, _, kind) => {
+      const created = await send();
+      if (kind === BINDING) await answered;
+      return created;
+    });
+    await hub.start({ store });
+    const clusters: string[][] = [];
+    for (const key of ['pay', 'web']) {
+      await hub.queue(key, 'c1', { replaceFirst: true });
+      await eventually(async () => (await hub.clustersOf(key)).length === 2);
+      clusters.push(await hub.clustersOf(key));
+    }
+    answer();
+    expect(clusters).toEqual([
+      ['c1', 'c3'],
+      ['c1', 'c3'],
+    ]);
+  });
+
   test('stays in its partition, and leaves no zone or partition down', async () => {
     const labels = (zone: string, shard: string) => ({ labels: { [ZONE]: zone, [SHARD]: shard } });
     await hub.put(

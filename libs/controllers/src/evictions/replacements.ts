@@ -18,8 +18,8 @@ import { elapsedMs } from '#runtime/runtime';
 const REFUSAL_LIFETIME_MS = 60_000;
 
 export class Replacements {
-  /** By placement: the cluster that its running round has picked. Parallel rounds would otherwise all pick the same. */
-  private readonly picks = new Map<string, string>();
+  /** By placement: the replacement that its running round starts. Parallel rounds would otherwise pick one cluster. */
+  private readonly picks = new Map<string, Replacement>();
   /** By placement. */
   private readonly refusals = new Map<string, { why: string; atMs: number }>();
 
@@ -30,7 +30,7 @@ export class Replacements {
     let toBeDrained: Set<string> | undefined;
     return {
       isToBeDrained: (cluster) => (toBeDrained ??= clustersToBeDrained(cache.drains.values())).has(cluster),
-      pendingOn: (cluster) => [...this.picks.values()].filter((picked) => picked === cluster).length,
+      pendingOn: (cluster) => this.pendingOn(cluster),
       whyCreateRefused: (key) => {
         const refusal = this.refusals.get(key);
         return refusal && elapsedMs(refusal.atMs, runtime.now()) < REFUSAL_LIFETIME_MS ? refusal.why : undefined;
@@ -38,9 +38,18 @@ export class Replacements {
     };
   }
 
+  /** The watch may deliver a binding before its create is answered. It is then already part of its cluster's load. */
+  private pendingOn(cluster: string): number {
+    const { bindings } = this.context.cache.fleet;
+    return [...this.picks].filter(
+      ([key, { clusterName, bindingName }]) =>
+        clusterName === cluster && !bindings.by('placement', key).some(({ name }) => name === bindingName),
+    ).length;
+  }
+
   /** Stores the record, and then creates its binding. Returns the binding's UID, or undefined if none was created. */
   async start(key: string, record: Replacement, storeRecord: () => Promise<void>): Promise<string | undefined> {
-    this.picks.set(key, record.clusterName);
+    this.picks.set(key, record);
     try {
       await storeRecord();
       return await this.create(key, record);
