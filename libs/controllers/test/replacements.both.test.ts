@@ -282,7 +282,7 @@ describe('where no replacement can start', () => {
     },
   };
 
-  test.each<[string, object[], RegExp]>([
+  test.each<[string, any[], RegExp]>([
     ['PickAll', [placement('pay', pickAll())], /pay is PickAll/],
     ['External', [make.external('pay', pickN(1))], /is External/],
     ['maxSurge 0', [surgeless], /maxSurge: 0/],
@@ -290,7 +290,9 @@ describe('where no replacement can start', () => {
     ['no spare', [member('c2', { taints: [CORDON] })], /the only other cluster is cordoned/],
     ['a policy', [placement('pay', pickN(1, { affinity: { clusterAffinity: labelled } }))], /its label selector/],
   ])('%s: a move is refused, and an eviction goes by the budgets', async (_, objects, why) => {
-    await hub.put(placed('pay', pickN(1), ['c1']), member('c2'));
+    // KubeFleet's CRD forbids a change of a placement's type, so the placement is created with the case's policy.
+    const policy = objects.find(({ kind }) => kind === PLACEMENT.kind)?.spec.policy ?? pickN(1);
+    await hub.put(placed('pay', policy, ['c1']), member('c2'));
     await hub.put(objects);
     await hub.start();
     for (const spec of [{ requireReplacement: true }, { toClusterName: 'c2' }]) {
