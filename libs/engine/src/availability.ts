@@ -1,6 +1,7 @@
 import type { Health } from '#api/codes';
 import { compareText, listOf } from '#api/words';
 import type { Copy, Snapshot } from './model.js';
+import { isCopyReserved } from './reservations.js';
 
 /** Which copies count as available, with one budget's `minReadySeconds`. */
 export interface Availability {
@@ -64,8 +65,7 @@ export function typicalAvailability(snapshot: Snapshot, nowMs: number, minReadyS
 
 /** The copies that are wanted, and neither leaving nor reserved. */
 export function stayingCopies({ copies, ledger }: Snapshot): Copy[] {
-  const isReserved = (uid: string): boolean => ledger.reservations?.some(({ copy }) => copy.uid === uid) ?? false;
-  return copies.filter(({ uid, wanted, leaving }) => wanted && !leaving && !isReserved(uid));
+  return copies.filter(({ uid, wanted, leaving }) => wanted && !leaving && !isCopyReserved(ledger, uid));
 }
 
 /** The recorded replacement, unless it is the target itself or has become one of the expected copies. */

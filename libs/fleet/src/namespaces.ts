@@ -1,12 +1,13 @@
 // Which copies depend on a namespace's carrier. libs/kubefleet/src/carried-namespaces.ts says what a carrier is.
 import { refOf } from '#api/object';
+import { isCopyReserved } from '#engine/reservations';
 import type { BindingFacts } from '#kubefleet/binding';
 import type { PlacementFacts } from '#kubefleet/placement';
 import type { Fleet } from './fleet.js';
 
 function isReserved(fleet: Fleet, { uid, placement = '' }: BindingFacts): boolean {
   const ledger = fleet.ledgers.get(fleet.placements.get(placement)?.uid ?? '');
-  return ledger?.spec.reservations?.some(({ copy }) => copy.uid === uid) ?? false;
+  return isCopyReserved(ledger?.spec ?? {}, uid);
 }
 
 /** The copies on the cluster of the placements that are known to carry the namespace. */

@@ -2,7 +2,7 @@ import type { UnmoorClient } from '#api/unmoor-client';
 import { failedWith } from '#api/errors';
 import type { Kind } from '#api/kind';
 import { toYaml } from '#api/yaml';
-import { KUBEFLEET_EVICTION, NAMESPACED_UPDATE_RUN, UPDATE_RUN } from '#kubefleet/kinds';
+import { KUBEFLEET_EVICTION, UPDATE_RUN_KINDS } from '#kubefleet/kinds';
 import { pagesOf } from '#store/port';
 import { kindsWithRole } from './resource-registry.js';
 import type { Checkpoint } from './write-service.js';
@@ -32,7 +32,7 @@ export async function* fleetAsYaml(
       }
     } catch (error) {
       // A role that was written for an earlier version of unmoor may not list update runs.
-      if ((kind === UPDATE_RUN || kind === NAMESPACED_UPDATE_RUN) && failedWith(error, 'Forbidden')) continue;
+      if (UPDATE_RUN_KINDS.includes(kind) && failedWith(error, 'Forbidden')) continue;
       // A snapshot must work before unmoor's own CRDs are installed, so that users can try unmoor out on it.
       const isNeeded = !kind.optional && kindsWithRole('fleet').includes(kind);
       if (isNeeded || !failedWith(error, 'NotInstalled')) throw error;

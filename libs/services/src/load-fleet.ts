@@ -1,6 +1,6 @@
 import { failedWith } from '#api/errors';
 import { Fleet, FLEET_KINDS } from '#fleet/fleet';
-import { NAMESPACED_UPDATE_RUN, UPDATE_RUN } from '#kubefleet/kinds';
+import { UPDATE_RUN_KINDS } from '#kubefleet/kinds';
 import { pagesOf, type Store } from '#store/port';
 
 /** Lists the whole fleet once, for a command that runs without informers. */
@@ -13,8 +13,7 @@ export async function loadFleet(store: Pick<Store, 'list' | 'mode'>): Promise<Fl
           for (const item of items) fleet.set(kind, item.metadata, item);
       } catch (error) {
         // A role from an earlier version may not list update runs. Only External placements need them.
-        if ((kind === UPDATE_RUN || kind === NAMESPACED_UPDATE_RUN) && failedWith(error, 'Forbidden'))
-          fleet.updateRunsProblem = error.message;
+        if (UPDATE_RUN_KINDS.includes(kind) && failedWith(error, 'Forbidden')) fleet.updateRunsProblem = error.message;
         else if (!kind.optional || !failedWith(error, 'NotInstalled')) throw error;
       }
     }),

@@ -7,6 +7,7 @@ import { clip } from '#api/words';
 import { reservationOf, reserve } from '#engine/ledger';
 import { hasRoom } from '#engine/ledger-capacity';
 import { recoverReservations, type ReservationEvidence } from '#engine/reservation-recovery';
+import { isSlotReserved } from '#engine/reservations';
 import { currentMemberSnapshot, decideCordon, memberSnapshot } from '#fleet/member-budgets';
 import { MEMBER_LEDGER, openOutage, updateOutages } from '#fleet/outages';
 import { cordonPatch } from '#kubefleet/cordon-annotations';
@@ -104,7 +105,7 @@ export class CordonReconciler extends Reconciler {
       // The rest are not forgotten, since each cordon that lands requeues the ledger.
       if (!hasRoom(snapshot.ledger)) break;
       const target = snapshot.copies.find(({ slot }) => slot === cluster);
-      if (!target || snapshot.ledger.reservations?.some(({ slot }) => slot === cluster)) continue;
+      if (!target || isSlotReserved(snapshot.ledger, cluster)) continue;
       const { name, uid, creationTimestamp } = drain.metadata;
       const { refusal, explanation } = decideCordon(fleet, snapshot, target, nowMs, creationTimestamp);
       if (refusal && !drain.spec.force) continue;

@@ -1,5 +1,5 @@
 // The writes that start, adopt and remove replacements, and the little that is remembered between rounds about them.
-import { ApiError, failedWith, ignoreErrors, ignoreNotFound, wasRefused } from '#api/errors';
+import { ApiError, failedWith, ignoreNotFound, wasRefused } from '#api/errors';
 import type { Replacement, Reservation } from '#api/kinds/ledger';
 import { asJson, groupOf, refOf } from '#api/object';
 import { clip } from '#api/words';
@@ -126,7 +126,7 @@ export class Replacements {
     const [kind, patch] = [kindsIn(binding.namespace).binding, finalizerPatchOf(binding)];
     const preconditions = { uid: binding.uid, resourceVersion: binding.version };
     const write = patch ? store.patch(kind, binding, patch) : store.delete(kind, binding, preconditions);
-    await ignoreErrors<unknown>(write, 'NotFound');
+    await ignoreNotFound<unknown>(write);
   }
 
   forget(key: string): void {

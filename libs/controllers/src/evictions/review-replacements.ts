@@ -1,5 +1,6 @@
 import type { Snapshot } from '#engine/model';
 import { withoutReplacementRecord } from '#engine/replace-first';
+import { isCopyReserved } from '#engine/reservations';
 import { leftoversOf, type Leftovers } from '#fleet/replacement/leftovers';
 import { whyDropRecord } from '#fleet/replacement/review-record';
 import type { Cache, Eviction } from '#runtime/cache';
@@ -27,6 +28,6 @@ export function reviewReplacements(
 /** The recorded replacement, if its binding has yet to be created. */
 export function uncreatedOf({ ledger, copies }: Snapshot): Snapshot['ledger']['replacement'] {
   const record = ledger.replacement;
-  const isGranted = ledger.reservations?.some(({ copy }) => copy.uid === record?.replaces.uid);
+  const isGranted = record && isCopyReserved(ledger, record.replaces.uid);
   return isGranted || copies.some(({ name }) => name === record?.bindingName) ? undefined : record;
 }

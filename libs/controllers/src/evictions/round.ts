@@ -5,6 +5,7 @@ import { refOf } from '#api/object';
 import { clip } from '#api/words';
 import type { Snapshot } from '#engine/model';
 import { recover } from '#engine/recovery';
+import { isCopyReserved } from '#engine/reservations';
 import { namespaceUseOf } from '#fleet/namespaces';
 import type { Leftovers } from '#fleet/replacement/leftovers';
 import { BINDING, kindsIn } from '#kubefleet/kinds';
@@ -79,7 +80,7 @@ export async function runRound(
 
 function cleanUp(replacements: Replacements, { name, ledger }: Snapshot, leftovers: Leftovers): Promise<void>[] {
   // An adoption changes the binding's version, which would make a delete that this round has granted fail.
-  const toAdopt = leftovers.toAdopt.filter(({ uid }) => !ledger.reservations?.some(({ copy }) => copy.uid === uid));
+  const toAdopt = leftovers.toAdopt.filter(({ uid }) => !isCopyReserved(ledger, uid));
   return [
     ...toAdopt.map((binding) => replacements.adopt(name, { clusterName: binding.slot, bindingName: binding.name })),
     ...leftovers.toRemove.map((reservation) => replacements.remove(name, reservation)),

@@ -4,6 +4,7 @@ import type { Blocker, ClusterProgress } from '#api/kinds/drain';
 import { timestamp } from '#api/object';
 import { assumeEvicted } from '#engine/ledger';
 import { isOutOfContact, type Snapshot } from '#engine/model';
+import { isSlotReserved } from '#engine/reservations';
 import { isCordoned } from '#kubefleet/taints';
 import type { Fleet } from '../fleet.js';
 import { currentMemberSnapshot, decideCordon } from '../member-budgets.js';
@@ -80,7 +81,7 @@ export function startClusters(context: DrainContext, steps: readonly ClusterStep
     members ??= currentMemberSnapshot(fleet, nowMs);
     const target = members.copies.find(({ slot }) => slot === cluster);
     // A reserved cordon may be written at any moment, so its cluster keeps its slot until the reservation is released.
-    if (target && !members.ledger.reservations?.some(({ slot }) => slot === cluster)) {
+    if (target && !isSlotReserved(members.ledger, cluster)) {
       if (!mayStart) return inPhase('Pending');
       const { refusal } = decideCordon(fleet, members, target, nowMs, context.drain.metadata.creationTimestamp);
       if (refusal && !spec.force) {

@@ -3,6 +3,7 @@ import type { Blocker } from '#api/kinds/drain';
 import type { Answer, DrainReadiness, ClusterColumn, Mark, Reason } from '#api/overview';
 import { compareText, countOf } from '#api/words';
 import { isOutOfContact, type Snapshot } from '#engine/model';
+import { isSlotReserved } from '#engine/reservations';
 import { zoneOf } from '#kubefleet/member';
 import { isCordoned } from '#kubefleet/taints';
 import type { WorkList } from '#kubefleet/work';
@@ -50,7 +51,7 @@ export function reasonOfCordon(
   nowMs: number,
 ): TimedReason | undefined {
   const target = members.copies.find(({ slot }) => slot === cluster);
-  const reserved = members.ledger.reservations?.some(({ slot }) => slot === cluster);
+  const reserved = isSlotReserved(members.ledger, cluster);
   if (!target || reserved || isCordoned(fleet.members.get(cluster))) return undefined;
   const { refusal } = decideCordon(fleet, members, target, nowMs);
   return refusal && { ...held(refusal), recheckAtMs: refusal.untilMs };

@@ -6,6 +6,7 @@ import { evaluate } from '#engine/evaluation';
 import { reservationOf, reserve, type Grant } from '#engine/ledger';
 import type { Copy, Snapshot } from '#engine/model';
 import { withOnlyCopyLimits } from '#engine/rules/registry';
+import { isCopyReserved } from '#engine/reservations';
 import type { BindingFacts } from '#kubefleet/binding';
 import { finalizerPatchOf } from '#kubefleet/replacement-binding';
 import type { Fleet } from '../fleet.js';
@@ -65,7 +66,7 @@ export function leftoversOf(fleet: Fleet, start: Snapshot, nowMs: number): Lefto
   for (const binding of labelled.toSorted((a, b) => usefulnessOf(a) - usefulnessOf(b))) {
     const { copies, ledger, expected } = snapshot;
     const copy = copies.find(({ uid }) => uid === binding.uid);
-    const isReserved = ({ uid }: Copy): boolean => ledger.reservations?.some((each) => each.copy.uid === uid) ?? false;
+    const isReserved = ({ uid }: Copy): boolean => isCopyReserved(ledger, uid);
     if (!copy || copy.leaving || isReserved(copy) || copy.name === ledger.replacement?.bindingName) continue;
     // A reservation may yet be withdrawn, so it can neither justify an adoption nor be ignored by a removal.
     if (!isSurplus(copy, copies, expected)) toAdopt.push(binding);

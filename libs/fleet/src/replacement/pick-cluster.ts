@@ -35,6 +35,11 @@ export interface PickHints {
   readonly pendingOn?: (cluster: string) => number;
 }
 
+/** The placement's copies that stay, apart from the one that is to be replaced. */
+export function otherCopies({ snapshot, target }: Source): Copy[] {
+  return stayingCopies(snapshot).filter(({ uid }) => uid !== target.uid);
+}
+
 /** The labels that the replacement must share with its copy, so that it stays in that copy's partition. */
 function partitionKeysOf({ snapshot }: Source): string[] {
   return applicableBudgets(snapshot)
@@ -56,9 +61,9 @@ function whyUnsuitable(source: Source, member: MemberFacts, partitionKeys: reado
 }
 
 /** The scheduler's scores as if the copy were gone. Its own cluster is among them, if it could be picked again. */
-export function scoresWithout({ fleet, placement, snapshot, target, nowMs }: Source): ScoredCluster[] {
-  const others = stayingCopies(snapshot).filter(({ uid }) => uid !== target.uid);
-  return scoreClusters(fleet, placement, holdersOf(fleet, others), nowMs);
+export function scoresWithout(source: Source): ScoredCluster[] {
+  const { fleet, placement, nowMs } = source;
+  return scoreClusters(fleet, placement, holdersOf(fleet, otherCopies(source)), nowMs);
 }
 
 /** Every cluster that the replacement may go to, in no order. */
@@ -113,13 +118,13 @@ export function whyNotOn(source: Source, cluster: string): string {
 
 /** Why there is no suitable cluster, as a clause with the numbers. */
 export function whyNoCluster(source: Source): string {
-  const { fleet, placement, snapshot, target, nowMs } = source;
+  const { fleet, placement, target, nowMs } = source;
   const partitionKeys = partitionKeysOf(source);
   const passed = scoresWithout(source).flatMap(({ member }) =>
     member.name === target.slot ? [] : `${member.name} ${whyUnsuitable(source, member, partitionKeys) ?? ''}`,
   );
   if (passed.length > 0) return `no other cluster can take ${placement.key}: ${listOf(passed.sort())}`;
-  const staying = stayingCopies(snapshot).filter(({ uid }) => uid !== target.uid);
+  const staying = otherCopies(source);
   const { whyNoMore } = candidatesFor(fleet, placement, { staying, excluded: new Set([target.slot]), count: 1 }, nowMs);
   return `no other cluster can take ${placement.key}: ${whyNoMore ?? 'its policy cannot be scored'}`;
 }

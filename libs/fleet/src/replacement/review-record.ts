@@ -4,6 +4,7 @@ import type { Replacement } from '#api/kinds/ledger';
 import { keyOf, refOf } from '#api/object';
 import type { Snapshot } from '#engine/model';
 import { GRANT_LIFETIME_MS } from '#engine/reservation-recovery';
+import { isCopyReserved } from '#engine/reservations';
 import type { BindingFacts } from '#kubefleet/binding';
 import type { PlacementFacts } from '#kubefleet/placement';
 import { rejectionOf } from '#kubefleet/scheduler/filters';
@@ -38,7 +39,7 @@ export function whyDropRecord(
   const { copies, ledger, name: key } = snapshot;
   const { clusterName, bindingName, replaces } = record;
   // The grant that it paid for must be released or withdrawn first.
-  if (ledger.reservations?.some(({ copy }) => copy.uid === replaces.uid)) return undefined;
+  if (isCopyReserved(ledger, replaces.uid)) return undefined;
   const placement = fleet.placements.get(key);
   const old = copies.find(({ uid }) => uid === replaces.uid);
   if (!placement || !old || old.leaving) return 'the copy that it was to replace is gone';

@@ -1,7 +1,6 @@
 // The first step of an eviction that wants a replacement: whether one can start, and where.
 import { refOf } from '#api/object';
 import { listOf } from '#api/words';
-import { stayingCopies } from '#engine/availability';
 import { titleOf } from '#engine/budgets';
 import { decide, type Decision } from '#engine/decide';
 import type { Snapshot } from '#engine/model';
@@ -10,7 +9,7 @@ import { pickClusters } from '#kubefleet/scheduler/picks';
 import { outageOf } from '../outages.js';
 import { evictSurplus } from './await-replacement.js';
 import { awaitedCarrierOf } from './carrier-first.js';
-import { rankClusters, whyNoCluster, whyNotOn } from './pick-cluster.js';
+import { otherCopies, rankClusters, whyNoCluster, whyNotOn } from './pick-cluster.js';
 import { waitFor, waitOrBlock, withMessage, type StepContext } from './request.js';
 import { awaitedBeforeSurge, awaitsScheduler, whyNoExtraCopy } from './surge.js';
 
@@ -29,7 +28,7 @@ export function startReplacement(context: StepContext, ordinary: Decision): Deci
 
   const never = whyNoExtraCopy(placement, snapshot) ?? whyNotWorthReplacing(context);
   if (never !== undefined) return cannot(never, 0);
-  const others = stayingCopies(snapshot).filter(({ uid }) => uid !== target.uid);
+  const others = otherCopies(context);
   const { expected = 0 } = placement;
   const record = snapshot.ledger.replacement;
   if (record && record.bindingName !== target.name) {
