@@ -15,11 +15,19 @@ const FLEET = [
   ]),
   budget('all', { placementSelector: {}, maxUnavailable: 2 }),
 ];
-/** Its two windows never overlap, and the plan tries hundreds of them for each cluster, so it outlasts any test. */
+/** With NEVER_OPEN, this plan makes a slow search for a common opening for each placement: about 45 s in all. */
 const ENDLESS = { spec: { clusterSelector: {}, timeoutSeconds: 2 ** 31 - 1, maxConcurrentClusters: 200 } };
-const NEVER_OPEN = ['0 1 * * *', '0 13 * * *'].map((schedule, index) =>
-  budget(`window-${index}`, { placementSelector: {}, windows: [{ schedule, durationMinutes: 1 }] }),
-);
+const dailyWindows = (hour: number, durationMinutes: number) =>
+  Array.from({ length: 8 }, (_, minute) => ({
+    schedule: `${minute} ${hour} * * *`,
+    timeZone: 'Europe/Berlin',
+    durationMinutes,
+  }));
+/** Each placement's windows differ in length, since placements with the same windows would share one search. */
+const NEVER_OPEN = [
+  budget('night', { placementSelector: {}, windows: dailyWindows(5, 1) }),
+  ...PLACEMENTS.map((name, index) => budget(name, { windows: dailyWindows(13, index + 1) })),
+];
 
 const headersOf = (user: string) => ({
   authorization: `Bearer ${user}-token-0123456789`,
