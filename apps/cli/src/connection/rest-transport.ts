@@ -98,6 +98,8 @@ export class RestTransport {
     const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(pairs.map(([name, value]): [string, string] => [name, String(value)]));
     const headers = {
+      // Otherwise a server that refuses before it has read the body closes the connection, and the refusal can be lost.
+      connection: 'keep-alive',
       ...(this.token && { authorization: `Bearer ${this.token}` }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };
